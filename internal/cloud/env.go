@@ -1,0 +1,23 @@
+// Package cloud is Slipway's edge towards AWS: what a function is given when
+// it starts, the SDK calls that it may make, and what AWS's errors mean.
+package cloud
+
+import (
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+)
+
+// Env is all that a function takes from the world around it.
+type Env struct {
+	AWS    aws.Config
+	Getenv func(string) string
+	Now    func() time.Time
+	Random io.Reader
+	// Out takes logs and embedded metrics, one JSON document to a line.
+	Out io.Writer
+	// WrapTransport, if set, stands between client-go and the network.
+	WrapTransport func(http.RoundTripper) http.RoundTripper
+}
