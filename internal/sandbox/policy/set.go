@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Set is all the policies of one principal. It is safe for concurrent use.
+type Set struct {
+	statements []*statement
+	ambient    Keys
+	// byAction remembers which statements speak of each action seen so far.
+	byAction sync.Map
+}
+
+// Grant is one action, as it is written, of one Allow statement. Statement is
+// the Sid, or else the index.
+type Grant struct {
+	Policy, Statement, Action string
+}
+
+// Usage holds the grants that have allowed something.
+type Usage map[Grant]bool
+
+type candidate struct {
+	*statement
+	grants []Grant
+}
+
+// NewSet joins policies. Ambient holds the keys that AWS adds to every request
+// of the principal, such as aws:RequestedRegion.
+func NewSet(ambient Keys, policies ...*Policy) *Set {
+	s := &Set{ambient: ambient}
+	for _, p := range policies {
+		s.statements = append(s.statements, p.statements...)
+	}
+	return s
+}
+
+// Allows is true if some statement allows the request and none denies it. The
+// grants that allowed it are then added to used, unless that is nil.
+func (s *Set) Allows(action, resource string, keys Keys, used Usage) bool {
+	allowing := make([]Grant, 0, 4)
+	for _, c := range s.candidates(action) {
+		if !c.applies(resource, keys, s.ambient) {
+			continue
+		}
+		if c.deny {
+			return false
+		}
+		allowing = append(allowing, c.grants...)
+	}
+	if used != nil {
+		for _, g := range allowing {
+			used[g] = true
+		}
+	}
+	return len(allowing) > 0
+}
+
+// Grants lists every grant, in the order in which they are written.
+func (s *Set) Grants() []Grant {
+	var all []Grant
+	for _, st := range s.statements {
+		if !st.deny {
+			all = append(all, st.grants(st.actions)...)
+		}
+	}
+	return all
+}
+
+func (s *Set) candidates(action string) []candidate {
+	if known, ok := s.byAction.Load(action); ok {
+		return known.([]candidate)
+	}
+	var found []candidate
+	for _, st := range s.statements {
+		matching := slices.DeleteFunc(slices.Clone(st.actions), func(pattern string) bool {
+			return !like(strings.ToLower(pattern), strings.ToLower(action))
+		})
+		if (len(matching) > 0) != st.notAction {
+			found = append(found, candidate{st, st.grants(matching)})
+		}
+	}
+	s.byAction.Store(action, found)
+	return found
+}
+
+func (s *statement) grants(actions []string) []Grant {
+	if s.notAction {
+		return []Grant{{s.policy, s.id, "NotAction"}}
+	}
+	grants := make([]Grant, len(actions))
+	for i, action := range actions {
+		grants[i] = Grant{s.policy, s.id, action}
+	}
+	return grants
+}
+
+func (s *statement) applies(resource string, keys, ambient Keys) bool {
+	if slices.ContainsFunc(s.resources, func(pattern string) bool { return resourceLike(pattern, resource) }) == s.notResource {
+		return false
+	}
+	for i := range s.conditions {
+		if !s.conditions[i].holds(keys, ambient) {
+			return false
+		}
+	}
+	return true
+}
