@@ -1,0 +1,120 @@
+package spec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"slices"
+)
+
+// NAT modes.
+const (
+	NATSingle          = "Single"
+	NATHighlyAvailable = "HighlyAvailable"
+	NATDisable         = "Disable"
+)
+
+// Anywhere is the range of every IPv4 address.
+const Anywhere = "0.0.0.0/0"
+
+// VPC is either one for Slipway to make or, when [VPC.Existing], the user's.
+type VPC struct {
+	// ID may be empty for an existing VPC, and then every subnet has an ID that leads to it.
+	ID string `json:"id,omitempty" is:"vpc"`
+	// CIDR is a /16 to /24 for a new VPC. For an existing one it is optional and must be one of its ranges.
+	CIDR    string  `json:"cidr,omitempty" is:"cidr"`
+	Subnets Subnets `json:"subnets,omitzero"`
+	NAT     NAT     `json:"nat,omitzero"` // zero for an existing VPC
+
+	ClusterEndpoints ClusterEndpoints `json:"clusterEndpoints"`
+	// PublicAccessCIDRs is never empty: it defaults to [Anywhere].
+	PublicAccessCIDRs []string `json:"publicAccessCIDRs,omitempty" is:"cidr"`
+
+	// ControlPlaneSubnetIDs replaces the usual choice of subnets, and excludes ControlPlaneOnPrivateSubnets.
+	ControlPlaneSubnetIDs        []string `json:"controlPlaneSubnetIDs,omitempty" is:"subnet"`
+	ControlPlaneSecurityGroupIDs []string `json:"controlPlaneSecurityGroupIDs,omitempty" is:"sg"`
+	ControlPlaneOnPrivateSubnets bool     `json:"controlPlaneOnPrivateSubnets,omitempty"`
+}
+
+// Subnets are an existing VPC's, at least two in all, keyed by zone or by a name of the user's.
+type Subnets struct {
+	Public  map[string]Subnet `json:"public,omitempty"`
+	Private map[string]Subnet `json:"private,omitempty"`
+}
+
+// Subnet has at least one field. Without an ID it is the one subnet of VPC.ID that matches the others;
+// with one, the others must agree with it. A key that is a zone's name has been copied to AZ.
+type Subnet struct {
+	ID   string `json:"id,omitempty" is:"subnet"`
+	AZ   string `json:"az,omitempty" is:"zone"`
+	CIDR string `json:"cidr,omitempty" is:"cidr"`
+}
+
+// NAT says how private subnets reach the internet.
+type NAT struct {
+	Gateway string `json:"gateway,omitempty" enum:"Single|HighlyAvailable|Disable"`
+}
+
+// ClusterEndpoints has at least one of the two on.
+type ClusterEndpoints struct {
+	PublicAccess  bool `json:"publicAccess" default:"true"`
+	PrivateAccess bool `json:"privateAccess"`
+}
+
+// KubernetesNetworkConfig is zero when EKS is to pick the range of Services.
+type KubernetesNetworkConfig struct {
+	ServiceIPv4CIDR string `json:"serviceIPv4CIDR,omitempty" is:"cidr"`
+}
+
+// Existing tells the user's VPC, which is never changed, from one that Slipway makes.
+func (v *VPC) Existing() bool {
+	return v.ID != "" || len(v.Subnets.Public)+len(v.Subnets.Private) > 0
+}
+
+// Side is the private subnets or the public ones.
+func (s Subnets) Side(private bool) map[string]Subnet {
+	if private {
+		return s.Private
+	}
+	return s.Public
+}
+
+// KubernetesReachable says whether Slipway's functions can expect to reach the cluster's endpoint.
+// Outside a VPC a Lambda has no fixed address, so any limit on the public endpoint shuts it out.
+func (c *Cluster) KubernetesReachable(inVPC bool) bool {
+	return inVPC || c.VPC.ClusterEndpoints.PublicAccess && slices.Contains(c.VPC.PublicAccessCIDRs, Anywhere)
+}
+
+// ZoneRanges are the ranges of one zone's two subnets.
+type ZoneRanges struct {
+	Zone, Public, Private string
+}
+
+// Carve cuts a new VPC's range as eksctl does: in 8, or in 16 for more than four zones, with the
+// public subnets first.
+func Carve(cidr string, zones []string) ([]ZoneRanges, error) {
+	whole, err := netip.ParsePrefix(cidr)
+	if err != nil || !whole.Addr().Is4() || whole.Bits() < 16 || whole.Bits() > 24 {
+		return nil, fmt.Errorf("%q is not an IPv4 range from /16 to /24", cidr)
+	}
+	if len(zones) > maxZones {
+		return nil, fmt.Errorf("%d zones are more than the %d that a VPC is cut for", len(zones), maxZones)
+	}
+	bits := whole.Bits() + 3
+	if len(zones) > 4 {
+		bits++
+	}
+	base := binary.BigEndian.Uint32(whole.Masked().Addr().AsSlice())
+	slice := func(i int) string {
+		var addr [4]byte
+		binary.BigEndian.PutUint32(addr[:], base+uint32(i)<<(32-bits))
+		return netip.PrefixFrom(netip.AddrFrom4(addr), bits).String()
+	}
+	ranges := make([]ZoneRanges, len(zones))
+	for i, zone := range zones {
+		ranges[i] = ZoneRanges{Zone: zone, Public: slice(i), Private: slice(len(zones) + i)}
+	}
+	return ranges, nil
+}
+
+const maxZones = 8
