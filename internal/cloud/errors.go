@@ -1,0 +1,177 @@
+package cloud
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// Code is AWS's code for an error, or "" if AWS never answered.
+func Code(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
+}
+
+// Is reports whether AWS answered with one of the codes.
+func Is(err error, codes ...string) bool { return err != nil && slices.Contains(codes, Code(err)) }
+
+// Says reports whether AWS answered with the code and one of the phrases. It
+// is for the few conditions that AWS tells apart by their text alone.
+func Says(err error, code string, phrases ...string) bool {
+	api, ok := errors.AsType[smithy.APIError](err)
+	if !ok || api.ErrorCode() != code {
+		return false
+	}
+	message := strings.ToLower(api.ErrorMessage())
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, strings.ToLower(p)) })
+}
+
+// Ignore drops an error that has one of the codes.
+func Ignore(err error, codes ...string) error {
+	if Is(err, codes...) {
+		return nil
+	}
+	return err
+}
+
+// NotFound reports whether AWS says that the resource does not exist.
+func NotFound(err error) bool {
+	code := Code(err)
+	return strings.HasSuffix(code, "NotFound") || strings.HasSuffix(code, "NotFoundException") ||
+		code == "NoSuchEntity" ||
+		Says(err, "ClientException", "No cluster found for name") ||
+		Says(err, "ValidationError", "name not found", "group not found")
+}
+
+// IgnoreNotFound counts absence as success.
+func IgnoreNotFound(err error) error {
+	if NotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Denied reports whether IAM refused the call.
+func Denied(err error) bool {
+	return Is(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthFailure")
+}
+
+// Busy reports whether the call will work once something else has finished.
+func Busy(err error) bool {
+	return Is(err, "ResourceInUse", "ResourceInUseException", "DependencyViolation", "DeleteConflict",
+		"InstanceRefreshInProgress", "ScalingActivityInProgress", "InvalidIPAddress.InUse",
+		"InvalidNetworkInterface.InUse", "VolumeInUse", "OperationAbortedException")
+}
+
+// Refused reports whether the call certainly had no effect. After a 5xx or a
+// broken connection, nobody knows.
+func Refused(err error) bool { return Code(err) != "" && !uncertain(err) }
+
+func uncertain(err error) bool {
+	if response, ok := errors.AsType[interface {
+		error
+		HTTPStatusCode() int
+	}](err); ok && response.HTTPStatusCode() >= 500 {
+		return !throttled(err) // EC2 throttles with a 503
+	}
+	return Is(err, "", "RequestTimeout", "RequestTimeoutException", "InternalError", "InternalFailure", "ServerException")
+}
+
+func throttled(err error) bool {
+	_, ok := retry.DefaultThrottleErrorCodes[Code(err)]
+	return ok
+}
+
+// lagging reports whether the call met an API that has not caught up: it does
+// not know a new resource yet, or knows one that its listing did not show.
+func lagging(err error) bool {
+	return Is(err, "InvalidVpcID.NotFound", "InvalidSubnetID.NotFound", "InvalidGroup.NotFound",
+		"InvalidRouteTableID.NotFound", "InvalidInternetGatewayID.NotFound", "InvalidGatewayID.NotFound",
+		"InvalidAllocationID.NotFound", "InvalidElasticIpID.NotFound", "InvalidAssociationID.NotFound",
+		"InvalidNatGatewayID.NotFound", "NatGatewayNotFound", "InvalidLaunchTemplateId.NotFound",
+		"InvalidLaunchTemplateName.NotFoundException", "InvalidLaunchTemplateId.VersionNotFound",
+		"InvalidSubnet.Conflict", "InvalidGroup.Duplicate", "InvalidKeyPair.Duplicate",
+		"InvalidLaunchTemplateName.AlreadyExistsException", "EntityAlreadyExists", "AlreadyExists",
+		"ResourceAlreadyExistsException", "IdempotentParameterMismatch", "ConcurrentModification",
+		"NoSuchEntity", "ResourceNotFoundException", "ServiceLinkedRoleFailure") ||
+		Says(err, "InvalidParameterException", "does not exist", "Error in role params", "Role could not be assumed",
+			"Amazon EKS Managed Policies", "IAM role's policy must include", "invalid principal",
+			"Misconfigured PodExecutionRole Trust Policy", "Role provided in the request does not exist") ||
+		Says(err, "MalformedPolicyDocument", "Invalid principal in policy") ||
+		Says(err, "ValidationError", "Invalid IAM Instance Profile", "does not exist")
+}
+
+var quotas = map[string]string{
+	"VpcLimitExceeded":                   "VPCs per Region (5 by default)",
+	"InternetGatewayLimitExceeded":       "Internet gateways per Region (5 by default)",
+	"AddressLimitExceeded":               "EC2-VPC Elastic IPs (5 by default)",
+	"NatGatewayLimitExceeded":            "NAT gateways per Availability Zone (5 by default)",
+	"SecurityGroupLimitExceeded":         "VPC security groups per Region",
+	"RulesPerSecurityGroupLimitExceeded": "Inbound or outbound rules per security group",
+}
+
+// Explain turns any error into what a step can answer: a wait, or a failure
+// that says what to do. Exactly one result is set.
+func Explain(err error) (*step.Wait, *step.Failure) {
+	if wait, ok := errors.AsType[*step.Wait](err); ok {
+		return wait, nil
+	}
+	if failure, ok := errors.AsType[*step.Failure](err); ok {
+		return nil, failure
+	}
+	code, message := cmp.Or(Code(err), "NoAnswer"), Describe(err)
+	if Busy(err) {
+		wait := step.Poll(time.Hour, "AWS to finish something else (%s)", message)
+		wait.Topic = code
+		return wait, nil
+	}
+	f := &step.Failure{Code: code, Message: message}
+	switch {
+	case uncertain(err), throttled(err):
+		f.Class, f.Cure = step.Transient, "AWS kept failing or throttling this call. The sweeper will try again, or you can repeat the request."
+	case Denied(err):
+		f.Class, f.Cure = step.Blocked, "Allow this action for Slipway's role; look for a service control policy or a permissions boundary that denies it. "+
+			"A role of your own must be listed in the stack's PassableRoles parameter. Then repeat the request."
+	case lagging(err):
+		f.Class, f.Cure = step.Transient, "AWS usually catches up within minutes. If the message names something from the spec, check it; then repeat the request."
+	case strings.Contains(code, "LimitExceeded"):
+		f.Class, f.Cure = step.Blocked, "The account is at its quota of "+cmp.Or(quotas[code], "this resource")+
+			". Delete what is unused or raise it in Service Quotas, then apply the same file again."
+	default:
+		f.Class, f.Cure = step.Invalid, "Change the spec as AWS's message asks, and apply it again."
+	}
+	return nil, f
+}
+
+// Describe gives the call and AWS's own message, without the SDK's wrapping.
+func Describe(err error) string {
+	api, ok := errors.AsType[smithy.APIError](err)
+	if !ok {
+		return err.Error()
+	}
+	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
+		return op.Service() + " " + op.Operation() + ": " + api.ErrorMessage()
+	}
+	return api.ErrorMessage()
+}
+
+// ForLambda names an error for a state machine, in a Task that cannot wait.
+func ForLambda(err error) error {
+	if err == nil {
+		return nil
+	}
+	wait, failure := Explain(err)
+	if wait != nil {
+		failure = step.Fail(step.Transient, "Busy", "Repeat the request.", "%v", wait)
+	}
+	return failure.ForLambda()
+}

@@ -1,0 +1,89 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+// maxFailures keeps the head small when dozens of groups fail alike.
+const maxFailures = 20
+
+// Finish is an execution's last step. In one write it either records the
+// result and frees the lease, or hands the lease to a fresh execution because
+// there is a newer request or the work is unfinished.
+func (d *Dispatcher) Finish(ctx context.Context, state step.State) (step.State, error) {
+	failures := state.AllFailures()
+	failures = failures[:min(len(failures), maxFailures)]
+	result := step.State{Run: state.Run, Outcome: step.Superseded}
+
+	h, err := d.store.Head(ctx, state.Run.Cluster)
+	if err != nil {
+		return result, err
+	}
+	if !h.HeldBy(state.Run) {
+		// This step ran before and its answer was lost, perhaps with the start.
+		if h.UID == state.Run.UID && h.Epoch == state.Run.Epoch {
+			result.Outcome, result.Failures = outcome(h.Failures), h.Failures
+		}
+		return result, d.startSuccessor(ctx, h)
+	}
+	life, err := d.store.Life(ctx, h)
+	if err != nil {
+		return result, err
+	}
+	summary := life.Summary(h.Lease.Request)
+	err = d.replace(ctx, h, func(draft *store.Draft) {
+		draft.Summary = summary
+		if draft.Outdated() || len(failures) == 0 && state.Outcome != step.Done {
+			result.Outcome, result.Failures = step.Superseded, nil
+			draft.HandOver()
+			return
+		}
+		result.Outcome, result.Failures = outcome(failures), failures
+		d.finish(draft, failures)
+	})
+	return result, err
+}
+
+func outcome(failures []step.Failure) step.Outcome {
+	if len(failures) > 0 {
+		return step.Failed
+	}
+	return step.Done
+}
+
+func (d *Dispatcher) finish(draft *store.Draft, failures []step.Failure) {
+	draft.Finish(failures, d.env.Now())
+	if draft.Phase == store.Deleted {
+		draft.Summary = store.Summary{Warnings: draft.Summary.Warnings}
+	}
+	message := string(draft.Phase)
+	for _, f := range failures {
+		message += fmt.Sprintf("; %s: %s: %s", step.Label(f.Step, f.Group), f.Code, f.Message)
+	}
+	draft.Events = append(draft.Events, store.Event{Type: store.Finished, Request: draft.Request, Message: message})
+}
+
+// announce tells the world how an operation ended.
+func (d *Dispatcher) announce(ctx context.Context, h *store.Head) {
+	detail := telemetry.Detail{
+		Cluster: h.Name, UID: h.UID, Generation: h.ObservedGeneration, Request: h.ObservedRequest,
+		Version: h.Summary.Version, Endpoint: h.Summary.Endpoint, Errors: h.Failures,
+	}
+	metric := "OperationsSucceeded"
+	switch h.Phase {
+	case store.Ready:
+		telemetry.Announce(ctx, d.env, telemetry.ClusterReady, detail)
+	case store.Deleted:
+		telemetry.Announce(ctx, d.env, telemetry.ClusterDeleted, detail)
+	case store.Failed:
+		metric = "OperationsFailed"
+		telemetry.Announce(ctx, d.env, telemetry.ClusterFailed, detail)
+	}
+	telemetry.Publish(d.env, telemetry.Counts{metric: 1})
+	telemetry.Logger(d.env).Info("finished", "cluster", h.Name, "step", "Finish", "execution", h.LastRun.Execution, "phase", h.Phase)
+}

@@ -1,0 +1,110 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-lambda-go/lambda/messages"
+)
+
+// Class is the name under which an error reaches a state machine.
+type Class string
+
+const (
+	// Transient passes by itself: throttling, a 5xx, read lag. It is retried.
+	Transient Class = "Transient"
+	// Invalid means that AWS refuses what the spec asks for.
+	Invalid Class = "Invalid"
+	// Blocked needs a person: a permission, a quota, a failed update.
+	Blocked Class = "Blocked"
+	// Stalled means that a wait passed its deadline.
+	Stalled Class = "Stalled"
+)
+
+// Failure is an error as the user will read it.
+type Failure struct {
+	Class   Class  `json:"class"`
+	Step    string `json:"step"`
+	Group   string `json:"group,omitempty"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Cure says what to do next.
+	Cure string `json:"cure,omitempty"`
+}
+
+// Fail makes a failure. The step's name is added on the way out.
+func Fail(class Class, code, cure, format string, args ...any) *Failure {
+	return &Failure{Class: class, Code: code, Cure: cure, Message: fmt.Sprintf(format, args...)}
+}
+
+func (f *Failure) Error() string { return f.Code + ": " + f.Message }
+
+// maxMessage keeps the failures of dozens of branches inside one small state.
+const maxMessage = 1200
+
+// ForLambda is the only way that an error leaves a step function. The runtime
+// names any other error after its outermost Go type, which no Retry matches.
+func (f Failure) ForLambda() error {
+	f.Message = clip(f.Message)
+	body, _ := json.Marshal(f) // strings always marshal
+	return messages.InvokeResponse_Error{Type: string(f.Class), Message: string(body)}
+}
+
+func clip(s string) string {
+	if len(s) <= maxMessage {
+		return s
+	}
+	return strings.ToValidUTF8(s[:maxMessage], "") + "..."
+}
+
+// Caught is what a Catch leaves in the state, under the name of the step.
+type Caught struct {
+	Error string `json:"Error"`
+	Cause string `json:"Cause"`
+}
+
+// AllFailures gathers what failed in this state and in its branches.
+func (s State) AllFailures() []Failure {
+	all := slices.Clone(s.Failures)
+	for _, branch := range s.Branches {
+		all = append(all, branch.AllFailures()...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Caught)) {
+		f := s.Caught[name].failure()
+		f.Step, f.Group = name, s.Group
+		all = append(all, f)
+	}
+	return all
+}
+
+func (c Caught) failure() Failure {
+	var reply struct {
+		ErrorMessage string `json:"errorMessage"`
+	}
+	if json.Unmarshal([]byte(c.Cause), &reply) != nil || reply.ErrorMessage == "" {
+		reply.ErrorMessage = c.Cause
+	}
+	var f Failure
+	if json.Unmarshal([]byte(reply.ErrorMessage), &f) == nil && f.Class != "" {
+		return f
+	}
+	// The function never answered: it crashed, timed out or was not invoked.
+	return Failure{
+		Class: Transient, Code: c.Error, Message: clip(reply.ErrorMessage),
+		Cure: "Read the function's logs. The sweeper will try again, or you can repeat the request.",
+	}
+}
+
+// Join sums up the branches of a Parallel or Map state.
+func (s State) Join() State {
+	joined := State{Run: s.Run, Outcome: Done, Failures: s.AllFailures()}
+	if len(joined.Failures) > 0 {
+		joined.Outcome = Failed
+	} else if slices.ContainsFunc(s.Branches, func(b State) bool { return b.Outcome != Done }) {
+		joined.Outcome = Superseded
+	}
+	return joined
+}

@@ -1,0 +1,103 @@
+// Package step is the language between the state machines and the functions:
+// the state that passes between them, what a step may answer, and the names
+// of its errors. Running executions hold these shapes, so fields may be added
+// but never renamed.
+package step
+
+import "time"
+
+// Run names one execution's work. It is the execution's whole input.
+type Run struct {
+	Cluster string `json:"cluster"`
+	UID     string `json:"uid"`
+	Epoch   int64  `json:"epoch"`
+	// Goal is the store's goal, for the machines' Choice states.
+	Goal string `json:"goal"`
+}
+
+// Outcome is a step's answer.
+type Outcome string
+
+// A step is done, waiting or superseded. Only a join answers failed.
+const (
+	Done       Outcome = "done"
+	Waiting    Outcome = "waiting"
+	Superseded Outcome = "superseded"
+	Failed     Outcome = "failed"
+)
+
+// State passes from one state of a machine to the next.
+type State struct {
+	Run     Run     `json:"run"`
+	Group   string  `json:"group,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Pause   *Pause  `json:"pause,omitempty"`
+	// Groups feeds the Map state that follows, and Again repeats the upgrade loop.
+	Groups   []string  `json:"groups"`
+	Again    bool      `json:"again"`
+	Failures []Failure `json:"failures,omitempty"`
+
+	// The machine itself fills in the rest.
+	Woke     *Woke             `json:"woke,omitempty"`
+	Caught   map[string]Caught `json:"caught,omitempty"`
+	Branches []State           `json:"branches,omitempty"`
+}
+
+// Input is the payload of every Task.
+type Input struct {
+	Step  string `json:"step"`
+	State State  `json:"state"`
+	// Token comes only to the function that stores it.
+	Token string `json:"token,omitempty"`
+}
+
+// Pause tells the waiting state what to wait for, and the step where it was.
+type Pause struct {
+	Key     string `json:"key,omitempty"`
+	Seconds int    `json:"seconds"`
+	// LookedAt is when the step began. An event since then wakes it at once.
+	LookedAt time.Time `json:"lookedAt"`
+	// Part is the first part of the step that is not finished.
+	Part int `json:"part,omitempty"`
+
+	Topic string `json:"topic,omitempty"`
+	// Family is set when this pause can show whether that family's events
+	// arrive, and Trusted is what was believed when it began.
+	Family  Family `json:"family,omitempty"`
+	Trusted bool   `json:"trusted,omitempty"`
+	// HeardAt is when an event last woke this step.
+	HeardAt time.Time `json:"heardAt,omitzero"`
+}
+
+// What can end a pause.
+const (
+	ByEvent   = "event"
+	ByRequest = "request"
+	ByTimer   = "timer"
+)
+
+// Woke is the output of a waiting state: what SendTaskSuccess sent, or the
+// caught time-out, which has neither field.
+type Woke struct {
+	By     string `json:"by,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// WokeBy says what ended the pause before this run, or "" if there was none.
+func (s State) WokeBy() string {
+	switch {
+	case s.Pause == nil:
+		return ""
+	case s.Woke == nil || s.Woke.By == "":
+		return ByTimer
+	}
+	return s.Woke.By
+}
+
+// Label names a step in messages and keys: "Network", or "Group/workers".
+func Label(step, group string) string {
+	if group == "" {
+		return step
+	}
+	return step + "/" + group
+}

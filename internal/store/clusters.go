@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"encoding/base32"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// Unchanged is what a change returns to leave the record as it is.
+var Unchanged = errors.New("the record needs no change") //nolint:staticcheck // a signal, like fs.SkipDir
+
+func clusterPK(name string) string { return "cluster#" + name }
+
+func headKey(name string) key { return key{clusterPK(name), "head"} }
+
+func specKey(name, uid string, generation int64) key {
+	return key{clusterPK(name), fmt.Sprintf("spec#%s#%010d", uid, generation)}
+}
+
+func tombstoneKey(uid string) key { return key{"tombstone#" + uid, "tombstone"} }
+
+type storedSpec struct {
+	JSON string `json:"json"`
+}
+
+type listing struct {
+	Name string `json:"name"`
+}
+
+// Tombstone says how a life ended. It outlasts the head, which the next life
+// of the name overwrites.
+type Tombstone struct {
+	UID   string    `json:"uid"`
+	Name  string    `json:"name"`
+	Phase Phase     `json:"phase"`
+	At    time.Time `json:"at"`
+}
+
+// Head reads a cluster's record.
+func (s *Store) Head(ctx context.Context, name string) (*Head, error) {
+	h, err := get[Head](ctx, s, headKey(name))
+	if err != nil {
+		return nil, err
+	}
+	return &h, h.readable()
+}
+
+func (h *Head) readable() error {
+	if h.Format > Format {
+		return step.Fail(step.Blocked, "NewerFormat", "Deploy the newer release of Slipway again.",
+			"the record of %s has format %d, and this release reads up to %d", h.Name, h.Format, Format)
+	}
+	return nil
+}
+
+// Spec reads an accepted spec, as canonical JSON.
+func (s *Store) Spec(ctx context.Context, name, uid string, generation int64) ([]byte, error) {
+	stored, err := get[storedSpec](ctx, s, specKey(name, uid, generation))
+	return []byte(stored.JSON), err
+}
+
+// Draft is a change to a head, with what must be stored in the same write.
+type Draft struct {
+	// Head is the record as read. For an unknown name its UID is empty.
+	*Head
+	// Spec, if set, is stored as the spec of the head's generation.
+	Spec []byte
+	// Events are added to the cluster's log.
+	Events []Event
+}
+
+// Begin replaces the draft's head with that of a new life of the name.
+func (s *Store) Begin(d *Draft, installation, creator string) error {
+	uid, err := s.NewID()
+	*d.Head = Head{
+		Name: d.Name, UID: uid, Installation: installation, Creator: creator, CreatedAt: s.env.Now(),
+		Epoch: d.Epoch, Revision: d.Revision,
+	}
+	return err
+}
+
+// Update reads a head, lets change edit it, and writes it back unless someone
+// else wrote first, in which case it starts again. An error from change is
+// returned as it is, and nothing is stored.
+func (s *Store) Update(ctx context.Context, name string, change func(*Draft) error) (*Head, error) {
+	stamp, err := s.NewID()
+	if err != nil {
+		return nil, err
+	}
+	for range 8 {
+		h, err := s.Head(ctx, name)
+		if errors.Is(err, ErrNotFound) {
+			h, err = &Head{Name: name}, nil
+		}
+		if err != nil || h.Stamp == stamp {
+			return h, err
+		}
+		before, draft := *h, &Draft{Head: h}
+		if err := change(draft); errors.Is(err, Unchanged) {
+			return h, nil
+		} else if err != nil {
+			return nil, err
+		}
+		h.Format, h.Revision, h.Stamp = Format, before.Revision+1, stamp
+		changes, err := s.changesOf(&before, draft)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.write(ctx, changes...); !errors.Is(err, ErrConflict) {
+			return h, err
+		}
+	}
+	return nil, ErrConflict
+}
+
+func (s *Store) changesOf(before *Head, d *Draft) ([]types.TransactWriteItem, error) {
+	var changes []types.TransactWriteItem
+	var errs []error
+	add := func(it item, err error) {
+		changes, errs = append(changes, s.put(it, guard{})), append(errs, err)
+	}
+	head, err := encode(headKey(d.Name), d.Head)
+	changes, errs = append(changes, s.put(head, atRevision(before.Revision))), append(errs, err)
+	if d.Spec != nil {
+		add(encode(specKey(d.Name, d.UID, d.Generation), storedSpec{string(d.Spec)}))
+	}
+	for _, e := range d.Events {
+		add(s.eventItem(d.Name, d.UID, e))
+	}
+	entry := key{"directory", d.Name}
+	if d.UID != before.UID {
+		add(encode(entry, listing{d.Name}))
+	} else if d.Ended() && !before.Ended() {
+		changes = append(changes, s.remove(entry))
+		add(encode(tombstoneKey(d.UID), Tombstone{d.UID, d.Name, d.Phase, d.FinishedAt}))
+	}
+	return changes, errors.Join(errs...)
+}
+
+// Heads lists the clusters whose lives have not ended, by name. With a limit
+// it also returns the cursor of the next page, if there may be one.
+func (s *Store) Heads(ctx context.Context, after string, limit int) (heads []*Head, next string, err error) {
+	names, err := list[listing](ctx, s, span{pk: "directory", after: after, limit: limit})
+	if err != nil {
+		return nil, "", err
+	}
+	keys := make([]key, len(names))
+	for i, n := range names {
+		keys[i] = headKey(n.Name)
+	}
+	if heads, err = getMany[*Head](ctx, s, keys); err != nil {
+		return nil, "", err
+	}
+	for _, h := range heads {
+		if err := h.readable(); err != nil {
+			return nil, "", err
+		}
+	}
+	slices.SortFunc(heads, func(a, b *Head) int { return strings.Compare(a.Name, b.Name) })
+	if limit > 0 && len(names) == limit {
+		next = names[limit-1].Name
+	}
+	return heads, next, nil
+}
+
+// Tombstones reads the tombstones of those uids, which must be distinct, that
+// have one.
+func (s *Store) Tombstones(ctx context.Context, uids []string) ([]Tombstone, error) {
+	keys := make([]key, len(uids))
+	for i, uid := range uids {
+		keys[i] = tombstoneKey(uid)
+	}
+	return getMany[Tombstone](ctx, s, keys)
+}
+
+// NewID draws 60 random bits as 12 characters that fit any AWS name.
+func (s *Store) NewID() (string, error) {
+	var b [8]byte
+	if _, err := io.ReadFull(s.env.Random, b[:]); err != nil {
+		return "", fmt.Errorf("draw an ID: %w", err)
+	}
+	return strings.ToLower(base32.StdEncoding.EncodeToString(b[:])[:12]), nil
+}

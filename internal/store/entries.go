@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// EntryState is how far an attempt got.
+type EntryState string
+
+const (
+	// Claimed means that a call is about to be made, or its caller died.
+	Claimed EntryState = "claimed"
+	// Uncertain means that the call returned without saying whether it worked.
+	Uncertain EntryState = "uncertain"
+	// Refused means that the call certainly did nothing.
+	Refused EntryState = "refused"
+	// Made means that the resource or update has the entry's ID.
+	Made EntryState = "made"
+	// Closed means that the resource is deleted, or the update is over.
+	Closed EntryState = "closed"
+)
+
+// Entry is the latest attempt to make one resource, or to start one update.
+// It is written before the call and again after it.
+type Entry struct {
+	Kind  string     `json:"kind"`
+	Name  string     `json:"name"`
+	State EntryState `json:"state"`
+	// Attempt goes into the client token, and rises with every new change.
+	Attempt int    `json:"attempt"`
+	ID      string `json:"id,omitempty"`
+	// Note is the kind's own memory of what the attempt asked for.
+	Note string `json:"note,omitempty"`
+	// Request, Epoch and At tell who made the attempt, and when.
+	Request int64     `json:"request"`
+	Epoch   int64     `json:"epoch"`
+	At      time.Time `json:"at"`
+	// ClaimedUntil is when the claiming invocation must have ended.
+	ClaimedUntil time.Time `json:"claimedUntil"`
+	// DoubtUntil is until when a resource may yet appear from an attempt
+	// whose ID was never stored.
+	DoubtUntil time.Time `json:"doubtUntil"`
+	// EverMade stays set once any attempt has stored an ID.
+	EverMade bool `json:"everMade"`
+}
+
+// Open reports whether the attempt's result is unknown.
+func (e Entry) Open() bool { return e.State == Claimed || e.State == Uncertain }
+
+func entryName(kind, name string) string { return "entry#" + kind + "#" + name }
+
+// Entry returns an entry, which has no State if nothing was ever attempted.
+func (l *Life) Entry(kind, name string) Entry {
+	e := read[Entry](l, entryName(kind, name))
+	e.Kind, e.Name = kind, name
+	return e
+}
+
+// ID returns the stored ID of something made and not since closed, or "".
+func (l *Life) ID(kind, name string) string {
+	if it := l.items[entryName(kind, name)]; textOf(it, "state") == string(Made) {
+		return textOf(it, "id")
+	}
+	return ""
+}
+
+// Entries lists the entries of one kind, by name.
+func (l *Life) Entries(kind string) []Entry { return readAll[Entry](l, entryName(kind, "")) }
+
+// AllEntries lists every entry.
+func (l *Life) AllEntries() []Entry { return readAll[Entry](l, "entry#") }
+
+// Claim writes an entry before a call, if this reader still holds the lease.
+func (l *Life) Claim(ctx context.Context, e Entry) error {
+	return l.revise(ctx, entryName(e.Kind, e.Name), e, l.lease())
+}
+
+// Settle writes what came of a call. It needs no lease: a successor has to
+// learn the ID of whatever its predecessor made.
+func (l *Life) Settle(ctx context.Context, e Entry) error {
+	return l.revise(ctx, entryName(e.Kind, e.Name), e)
+}

@@ -1,0 +1,152 @@
+package store
+
+import (
+	"context"
+	"reflect"
+)
+
+// Note names something of type T that a life remembers: a choice that must
+// not be made twice, or a fact that later steps need.
+type Note[T any] string
+
+// Get returns the note, or its zero value if it was never written.
+func (n Note[T]) Get(l *Life) T { return read[T](l, "note#"+string(n)) }
+
+// Put stores the note if it has changed and this reader still holds the lease.
+// It fails with ErrConflict if another invocation wrote it in the meantime.
+func (n Note[T]) Put(ctx context.Context, l *Life, v T) error {
+	if reflect.DeepEqual(n.Get(l), v) {
+		return nil
+	}
+	return l.revise(ctx, "note#"+string(n), v, l.lease())
+}
+
+// Edit changes the note in place, on the terms of Put.
+func (n Note[T]) Edit(ctx context.Context, l *Life, edit func(*T)) error {
+	v := n.Get(l)
+	edit(&v)
+	return n.Put(ctx, l, v)
+}
+
+// Assume changes the note for this reader alone, as a plan does.
+func (n Note[T]) Assume(l *Life, v T) error {
+	it, err := encode(key{}, v)
+	l.items["note#"+string(n)] = it
+	return err
+}
+
+// The notes that a life has one of.
+const (
+	NetworkNote      Note[Network]      = "network"
+	ControlPlaneNote Note[ControlPlane] = "control-plane"
+	SlotsNote        Note[Slots]        = "slots"
+)
+
+// GroupNote is the note of one node group.
+func GroupNote(name string) Note[Group] { return Note[Group]("group#" + name) }
+
+// Groups lists the node groups that have notes and are not yet removed.
+func (l *Life) Groups() []Group {
+	var groups []Group
+	for _, g := range readAll[Group](l, "note#group#") {
+		if g.Name != "" {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// Network is where the cluster lives.
+type Network struct {
+	// Existing is set for a VPC of the user's, whose IDs are then all here.
+	// The IDs of what Slipway made are in their entries.
+	Existing bool     `json:"existing"`
+	VPC      string   `json:"vpc,omitempty"`
+	CIDR     string   `json:"cidr"`
+	Zones    []string `json:"zones,omitempty"`
+	Subnets  []Subnet `json:"subnets,omitempty"`
+}
+
+// Subnet is one subnet that the cluster may use.
+type Subnet struct {
+	Name   string `json:"name"`
+	ID     string `json:"id,omitempty"`
+	Zone   string `json:"zone"`
+	CIDR   string `json:"cidr"`
+	Public bool   `json:"public"`
+}
+
+// ControlPlane is what is known of the EKS cluster.
+type ControlPlane struct {
+	// Pinned is the version that a spec with none stands for.
+	Pinned string `json:"pinned"`
+	// Version is confirmed: it moves only when an update's own ID says so, and
+	// never back, whatever a stale read shows.
+	Version string `json:"version"`
+	// Settled is the version that add-ons and groups were last brought to.
+	Settled string `json:"settled"`
+
+	ARN                  string `json:"arn"`
+	Endpoint             string `json:"endpoint"`
+	CertificateAuthority string `json:"certificateAuthority"`
+	ServiceCIDR          string `json:"serviceCidr"`
+	Issuer               string `json:"issuer"`
+	SecurityGroup        string `json:"securityGroup"`
+	// Protected is set while EKS's deletion protection is on at Slipway's wish.
+	Protected bool `json:"protected"`
+}
+
+// Group is what is known of one node group.
+type Group struct {
+	Name    string `json:"name"`
+	Managed bool   `json:"managed"`
+	// Nodegroup is EKS's name for a managed group. It gains a suffix when the
+	// group is replaced, and Replaced then lists those that are still to go.
+	Nodegroup string   `json:"nodegroup,omitempty"`
+	Identity  string   `json:"identity,omitempty"`
+	Serial    int      `json:"serial,omitempty"`
+	Replaced  []string `json:"replaced,omitempty"`
+	// AutoScalingGroup is EKS's own for a managed group.
+	AutoScalingGroup string `json:"autoScalingGroup,omitempty"`
+
+	// Image is what the nodes are to run, and Template the launch template
+	// version that says so.
+	Image    Image    `json:"image"`
+	Template Template `json:"template"`
+	// Running is the image of the last creation or roll that finished. While
+	// a roll is unfinished, no node is older than this.
+	Running Image `json:"running"`
+	// Applied is the group's spec as last applied, in JSON. It tells the
+	// sizes, labels and tags that Slipway set from those that others did.
+	Applied string `json:"applied,omitempty"`
+	// Ready is set once the group's first nodes have joined.
+	Ready bool `json:"ready"`
+}
+
+// Image is a resolved and pinned machine image.
+type Image struct {
+	// Version is the Kubernetes version.
+	Version string `json:"version"`
+	ID      string `json:"id"`
+	Release string `json:"release,omitempty"`
+	// Type is EKS's amiType. It is empty for an image of the user's.
+	Type string `json:"type,omitempty"`
+	// Parameter is the SSM parameter that holds the newest such image's ID.
+	Parameter string `json:"parameter,omitempty"`
+	// Basis is everything that the choice was made from. The pin moves only
+	// when that changes.
+	Basis string `json:"basis"`
+}
+
+// Template is one numbered version of a launch template.
+type Template struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+	// Digest identifies the content of a version that Slipway made.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Slots are the groups that are rolling now.
+type Slots struct {
+	Groups []string `json:"groups,omitempty"`
+}

@@ -1,0 +1,62 @@
+package telemetry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// Source is the source of Slipway's own events.
+const Source = "slipway"
+
+// The detail-types of Slipway's own events.
+const (
+	ClusterReady    = "Slipway Cluster Ready"
+	ClusterFailed   = "Slipway Cluster Failed"
+	ClusterDeleted  = "Slipway Cluster Deleted"
+	ClusterExpiring = "Slipway Cluster Expiring"
+	RollSuperseded  = "Slipway Roll Superseded"
+	OrphanSwept     = "Slipway Orphan Swept"
+)
+
+// Detail is the detail of every event. Each type sets the fields that apply.
+type Detail struct {
+	Stack      string         `json:"stack"`
+	Cluster    string         `json:"cluster"`
+	UID        string         `json:"uid"`
+	Generation int64          `json:"generation,omitempty"`
+	Request    int64          `json:"request,omitempty"`
+	Version    string         `json:"version,omitempty"`
+	Endpoint   string         `json:"endpoint,omitempty"`
+	Errors     []step.Failure `json:"errors,omitempty"`
+	ExpiresAt  time.Time      `json:"expiresAt,omitzero"`
+	NodeGroup  string         `json:"nodeGroup,omitempty"`
+	RefreshID  string         `json:"refreshId,omitempty"`
+	Kind       string         `json:"kind,omitempty"`
+	Resource   string         `json:"resource,omitempty"`
+	Reason     string         `json:"reason,omitempty"`
+}
+
+// Announce puts an event on the default bus. Like AWS's own it is best effort:
+// a failure is logged and does not undo the work that the event reports.
+func Announce(ctx context.Context, env cloud.Env, detailType string, detail Detail) {
+	detail.Stack = env.Stack().Owner
+	body, _ := json.Marshal(detail) // plain values always marshal
+	out, err := eventbridge.NewFromConfig(env.AWS).PutEvents(ctx, &eventbridge.PutEventsInput{
+		Entries: []types.PutEventsRequestEntry{{Source: new(Source), DetailType: &detailType, Detail: new(string(body))}},
+	})
+	if err == nil && out.FailedEntryCount > 0 {
+		err = errors.New(aws.ToString(out.Entries[0].ErrorMessage))
+	}
+	if err != nil {
+		Logger(env).Error("event not published", "cluster", detail.Cluster, "detailType", detailType, "error", err)
+	}
+}
