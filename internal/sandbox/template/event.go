@@ -20,10 +20,7 @@ type Rule struct {
 	Period  time.Duration
 	// The target gets Input if set, else the event's field at InputPath, else the event.
 	Input, InputPath string
-	// Retries follow a failed delivery, until the event is MaxAge old. It then
-	// goes to the DeadLetter queue, if there is one.
-	Retries    int
-	MaxAge     time.Duration
+	// DeadLetter, if set, takes an event that the target refuses.
 	DeadLetter *Identity
 }
 
@@ -131,9 +128,8 @@ func (r *resolver) rule(target Target, id string, e event) (err error) {
 		EventBusName     string
 		Enabled          *bool
 		DeadLetterConfig *struct{ Arn string }
-		RetryPolicy      struct{ MaximumRetryAttempts, MaximumEventAgeInSeconds *int }
 	}
-	if err := decode(e.Properties, &p, "Description Target"); err != nil {
+	if err := decode(e.Properties, &p, "Description Target RetryPolicy"); err != nil {
 		return err
 	}
 	if cmp.Or(p.EventBusName, "default") != "default" || !fieldPath.MatchString(p.InputPath) {
@@ -143,8 +139,6 @@ func (r *resolver) rule(target Target, id string, e event) (err error) {
 	rule := &Rule{
 		Identity: Identity{id, name, r.arn("events", "rule/"+name)}, Target: target,
 		Pattern: p.Pattern, Input: p.Input, InputPath: p.InputPath,
-		Retries: *cmp.Or(p.RetryPolicy.MaximumRetryAttempts, new(185)),
-		MaxAge:  time.Duration(*cmp.Or(p.RetryPolicy.MaximumEventAgeInSeconds, new(86400))) * time.Second,
 	}
 	if e.Type == "Schedule" {
 		rule.Period, err = parseRate(p.Schedule)

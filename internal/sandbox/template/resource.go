@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,8 @@ type Function struct {
 	Environment map[string]string
 	// InVPC is set for a function that has subnets of the user's.
 	InVPC bool
+	// MayLoop turns Lambda's detection of recursive invocations off.
+	MayLoop bool
 	// Retries follow a failed asynchronous invocation, whose event then goes to
 	// the OnFailure queue, if there is one.
 	Retries   int
@@ -30,39 +33,17 @@ type Machine struct {
 	Definition string
 }
 
-// Table is a DynamoDB table.
+// Table is a DynamoDB table that outlives its stack.
 type Table struct {
 	Identity
-	// Retained tables outlive the stack.
-	Retained bool
-	Schema
+	HashKey, RangeKey, TTLAttribute string
 }
-
-// Schema has the shape of both the table's properties and CreateTable's input.
-type Schema struct {
-	AttributeDefinitions   []struct{ AttributeName, AttributeType string }
-	KeySchema              []Key
-	GlobalSecondaryIndexes []struct {
-		IndexName  string
-		KeySchema  []Key
-		Projection struct {
-			ProjectionType   string
-			NonKeyAttributes []string
-		}
-	}
-	TimeToLiveSpecification struct {
-		AttributeName string
-		Enabled       bool
-	}
-}
-
-// Key is the HASH or RANGE key of a table or index.
-type Key struct{ AttributeName, KeyType string }
 
 func (r *resolver) function(id Identity, res *resource) error {
 	var p struct {
 		permissions
 		Timeout           int
+		RecursiveLoop     string
 		Environment       struct{ Variables map[string]string }
 		VpcConfig         struct{ SubnetIds, SecurityGroupIds []string }
 		Events            map[string]event
@@ -74,7 +55,7 @@ func (r *resolver) function(id Identity, res *resource) error {
 		}
 	}
 	if err := r.readServerless("Function", res, &p, "FunctionName Description CodeUri Handler Runtime Architectures "+
-		"MemorySize LoggingConfig Tags PropagateTags Tracing RolePath RecursiveLoop MaximumEventAgeInSeconds"); err != nil {
+		"MemorySize LoggingConfig Tags PropagateTags Tracing RolePath MaximumEventAgeInSeconds"); err != nil {
 		return err
 	}
 	if p.Timeout < 0 || p.Timeout > 900 {
@@ -82,7 +63,8 @@ func (r *resolver) function(id Identity, res *resource) error {
 	}
 	f := &Function{
 		Identity: id, Timeout: time.Duration(cmp.Or(p.Timeout, 3)) * time.Second, Environment: p.Environment.Variables,
-		InVPC: len(p.VpcConfig.SubnetIds) > 0, Retries: *cmp.Or(p.EventInvokeConfig.MaximumRetryAttempts, new(2)),
+		InVPC: len(p.VpcConfig.SubnetIds) > 0, MayLoop: p.RecursiveLoop == "Allow",
+		Retries: *cmp.Or(p.EventInvokeConfig.MaximumRetryAttempts, new(2)),
 	}
 	size := 0
 	for name, value := range f.Environment {
@@ -139,15 +121,34 @@ func (r *resolver) machine(id Identity, res *resource) (err error) {
 }
 
 func (r *resolver) table(id Identity, res *resource) error {
-	t := &Table{Identity: id}
 	var deletion string
-	if err := r.read(res.DeletionPolicy, &deletion, ""); err != nil {
+	if err := r.read(res.DeletionPolicy, &deletion, ""); err != nil || !strings.HasPrefix(deletion, "Retain") {
+		return cmp.Or(err, errors.New("the sandbox models only tables whose DeletionPolicy retains them"))
+	}
+	var p struct {
+		KeySchema               []struct{ AttributeName, KeyType string }
+		TimeToLiveSpecification struct {
+			AttributeName string
+			Enabled       bool
+		}
+	}
+	if err := r.read(res.Properties, &p, "TableName AttributeDefinitions BillingMode PointInTimeRecoverySpecification "+
+		"SSESpecification DeletionProtectionEnabled TableClass Tags"); err != nil {
 		return err
 	}
-	t.Retained = deletion == "Retain" || deletion == "RetainExceptOnCreate"
+	t := &Table{Identity: id}
+	for _, key := range p.KeySchema {
+		if key.KeyType == "HASH" {
+			t.HashKey = key.AttributeName
+		} else {
+			t.RangeKey = key.AttributeName
+		}
+	}
+	if p.TimeToLiveSpecification.Enabled {
+		t.TTLAttribute = p.TimeToLiveSpecification.AttributeName
+	}
 	r.stack.Tables = append(r.stack.Tables, t)
-	return r.read(res.Properties, &t.Schema, "TableName BillingMode PointInTimeRecoverySpecification SSESpecification "+
-		"DeletionProtectionEnabled TableClass Tags")
+	return nil
 }
 
 func (r *resolver) queue(id Identity, res *resource) error {
