@@ -18,7 +18,7 @@ type Addon struct {
 	Name string `json:"name" spec:"required" is:"word"`
 	// Version is empty for EKS's default, "latest", or a part of a version's name.
 	Version string `json:"version,omitempty" is:"word"`
-	// ConfigurationValues is compact JSON, however the file wrote it.
+	// ConfigurationValues is YAML as the file wrote it, or compact JSON.
 	ConfigurationValues string `json:"configurationValues,omitempty"`
 	// ResolveConflicts is empty when it is not to be sent.
 	ResolveConflicts string            `json:"resolveConflicts,omitempty" enum:"NONE|OVERWRITE|PRESERVE"`

@@ -1,0 +1,76 @@
+package spec
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+)
+
+const (
+	// MaxBody is the largest file that Parse reads.
+	MaxBody = 256 << 10
+	// maxStored leaves room for the rest of the item under DynamoDB's 400 KB.
+	maxStored = 300_000
+)
+
+// Options are what the caller knows beyond the file.
+type Options struct {
+	// Name and TTL replace metadata.name and slipway.ttl, unless zero.
+	Name string
+	TTL  time.Duration
+	// ReadFile resolves ssh.publicKeyPath, which it gets as written, so perhaps with a leading "~/".
+	// Without it a path is a fault.
+	ReadFile func(path string) ([]byte, error)
+	// KeepKeyPaths leaves ssh.publicKeyPath unread. The result is not fit to apply.
+	KeepKeyPaths bool
+	// InVPC says that the functions that speak to Kubernetes run in the user's subnets.
+	InVPC bool
+}
+
+// Parse reads YAML or JSON, fills in the defaults and validates the result. Its error is always [Faults].
+func Parse(data []byte, opts Options) (*Cluster, error) {
+	root, fault := readFile(data)
+	if fault != nil {
+		return nil, Faults{*fault}
+	}
+	if opts.Name != "" {
+		root = root.with(opts.Name, "metadata", "name")
+	}
+	if opts.TTL != 0 {
+		root = root.with(Duration{opts.TTL}.String(), "slipway", "ttl")
+	}
+
+	var c Cluster
+	at := newPlace()
+	readStruct(at, root, reflect.ValueOf(&c).Elem())
+	c.settle(at, opts)
+	if faults := at.faults; len(faults) > 0 {
+		slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+		if at.dropped > 0 {
+			faults = append(faults, Fault{Message: fmt.Sprintf("and %d more; mend these first", at.dropped)})
+		}
+		return nil, faults
+	}
+
+	if stored, err := json.Marshal(&c); err != nil || len(stored) > maxStored {
+		return nil, Faults{{Message: fmt.Sprintf("with defaults and anchors written out the spec takes %d KB, and at most %d KB can be stored; "+
+			"move long scripts and policies out of it", len(stored)/1000, maxStored/1000)}}
+	}
+	return &c, nil
+}
+
+// Decode loads the JSON of a spec that Parse accepted earlier. It does not validate, so that a stricter
+// release can still delete what an older one made.
+func Decode(stored []byte) (*Cluster, error) {
+	var c Cluster
+	if err := json.Unmarshal(stored, &c); err != nil {
+		return nil, fmt.Errorf("decode the stored spec: %w", err)
+	}
+	for _, g := range c.ManagedNodeGroups {
+		g.Managed = true
+	}
+	return &c, nil
+}

@@ -1,0 +1,243 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func (c *Cluster) settleGroup(at place, g *NodeGroup, opts Options, roleNames set) {
+	if g.AMI == "auto" || g.AMI == "auto-ssm" {
+		g.AMI = ""
+	}
+	g.settleSizes(at)
+	g.settleSSH(at.to("ssh"), opts)
+	ownTemplate := g.LaunchTemplate != LaunchTemplate{} || at.to("launchTemplate.id").failed()
+	if ownTemplate {
+		g.checkOwnTemplate(at)
+	} else {
+		g.settleVolume(at)
+	}
+	g.settleTypes(at, ownTemplate)
+	g.settleSecurityGroups(at.to("securityGroups"))
+	g.settleRole(at.to("iam"), roleNames)
+	g.settleBootstrap(at)
+	c.settlePlacement(at, g)
+	c.settleLabels(at, g)
+
+	if g.AMI != "" {
+		at.excludes("ami", set{"releaseVersion": g.ReleaseVersion != ""})
+		if !at.to("amiFamily").given() {
+			at.to("amiFamily").fault("a custom ami needs it, to decide the user data; set AmazonLinux2023 or Bottlerocket")
+		}
+	}
+	if g.DisablePodIMDS {
+		g.DisableIMDSv1 = true
+	}
+	if g.Managed {
+		g.settleUpdates(at)
+	}
+}
+
+// settleSizes follows eksctl: min is desired or 2, max is desired or min, desired is min.
+func (g *NodeGroup) settleSizes(at place) {
+	minSize, desired, maxSize := at.to("minSize"), at.to("desiredCapacity"), at.to("maxSize")
+	if !minSize.given() {
+		g.MinSize = 2
+		if desired.given() {
+			g.MinSize = g.DesiredCapacity
+		}
+	}
+	if !desired.given() {
+		g.DesiredCapacity = g.MinSize
+	}
+	if !maxSize.given() {
+		g.MaxSize = max(g.MinSize, g.DesiredCapacity)
+	}
+	if g.Managed && g.MaxSize == 0 && g.DesiredCapacity == 0 {
+		g.MaxSize = 1 // EKS's least
+	}
+	switch {
+	case minSize.failed() || desired.failed() || maxSize.failed():
+	case g.DesiredCapacity < g.MinSize:
+		desired.fault("%d is below minSize, %d; raise it or lower minSize", g.DesiredCapacity, g.MinSize)
+	case g.DesiredCapacity > g.MaxSize && desired.given():
+		desired.fault("%d is above maxSize, %d; lower it or raise maxSize", g.DesiredCapacity, g.MaxSize)
+	case g.MinSize > g.MaxSize:
+		maxSize.fault("%d is below minSize, which is %d; raise it or set a lower minSize", g.MaxSize, g.MinSize)
+	}
+}
+
+func (g *NodeGroup) checkOwnTemplate(at place) {
+	if g.LaunchTemplate.ID == "" {
+		at.to("launchTemplate.id").fault("is required; add the template's ID")
+	}
+	at.excludes("launchTemplate, which must hold this setting itself", set{
+		"instanceType":             g.InstanceType != "",
+		"ami":                      g.AMI != "",
+		"ssh":                      g.SSH.Allow,
+		"securityGroups.attachIDs": len(g.SecurityGroups.AttachIDs) > 0,
+		"capacityReservation":      g.CapacityReservation != CapacityReservation{},
+		"volumeName":               g.VolumeName != "",
+		"volumeSize":               g.VolumeSize != 0,
+		"volumeType":               g.VolumeType != "",
+		"volumeIOPS":               g.VolumeIOPS != 0,
+		"volumeThroughput":         g.VolumeThroughput != 0,
+		"volumeEncrypted":          g.VolumeEncrypted,
+		"volumeKmsKeyID":           g.VolumeKMSKeyID != "",
+		"ebsOptimized":             g.EBSOptimized != nil,
+		"disableIMDSv1":            !g.DisableIMDSv1,
+		"disablePodIMDS":           g.DisablePodIMDS,
+		"instanceName":             g.InstanceName != "",
+		"instancePrefix":           g.InstancePrefix != "",
+		"maxPodsPerNode":           g.MaxPodsPerNode != 0,
+		"preBootstrapCommands":     len(g.PreBootstrapCommands) > 0,
+		"overrideBootstrapCommand": g.OverrideBootstrapCommand != "",
+		"bottlerocket":             g.Bottlerocket.given(),
+	})
+}
+
+func (g *NodeGroup) settleTypes(at place, ownTemplate bool) {
+	list := at.to("instanceTypes")
+	g.InstanceTypes = withoutRepeats(g.InstanceTypes)
+	if d := g.InstancesDistribution; d != nil {
+		list = at.to("instancesDistribution.instanceTypes")
+		d.settle(at.to("instancesDistribution"))
+	}
+	listed := g.InstancesDistribution != nil || len(g.InstanceTypes) > 0
+	if listed && g.InstanceType == "mixed" { // eksctl's placeholder
+		g.InstanceType = ""
+	}
+	switch {
+	case slices.Contains(g.Types(), "mixed"):
+		at.to("instanceType").fault("mixed stands for a list of types; list real ones")
+	case listed:
+		at.excludes("a list of instance types", set{"instanceType": g.InstanceType != ""})
+	case !ownTemplate:
+		g.InstanceType = cmp.Or(g.InstanceType, "m5.large")
+	}
+	if len(g.InstanceTypes) == 1 && !ownTemplate {
+		g.InstanceType, g.InstanceTypes = g.InstanceTypes[0], nil
+	}
+	if g.Spot {
+		slices.Sort(g.InstanceTypes) // only On-Demand capacity goes by their order
+	}
+
+	all := g.Hardware()
+	for _, instanceType := range g.Types() {
+		if h := hardwareOf(instanceType); h.ARM64 != all.ARM64 || h.Accelerator != "" && h.Accelerator != all.Accelerator {
+			list.fault("%s needs another AMI than the rest; put it in a group of its own", instanceType)
+		}
+	}
+
+	reservation, here := g.CapacityReservation, at.to("capacityReservation")
+	if reservation.Target != (CapacityReservationTarget{}) {
+		here.excludes("capacityReservationTarget", set{"capacityReservationPreference": reservation.Preference != ""})
+		at.excludes("a capacity reservation", set{"spot": g.Spot})
+	}
+	if reservation.Target.ID != "" {
+		here.to("capacityReservationTarget").excludes("capacityReservationID", set{"capacityReservationResourceGroupARN": reservation.Target.ResourceGroupARN != ""})
+	}
+}
+
+func (d *InstancesDistribution) settle(at place) {
+	d.InstanceTypes = withoutRepeats(d.InstanceTypes)
+	if d.SpotAllocationStrategy == "lowest-price" {
+		d.SpotInstancePools = cmp.Or(d.SpotInstancePools, 2)
+	} else {
+		at.excludes("spotAllocationStrategy "+d.SpotAllocationStrategy, set{"spotInstancePools": d.SpotInstancePools != 0})
+	}
+}
+
+func withoutRepeats(items []string) []string {
+	seen := set{}
+	return slices.DeleteFunc(items, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}
+
+func (g *NodeGroup) settleVolume(at place) {
+	device := "/dev/xvda"
+	if g.AMIFamily == Bottlerocket {
+		device = "/dev/xvdb"
+	}
+	g.VolumeName = cmp.Or(g.VolumeName, device)
+	g.VolumeSize = cmp.Or(g.VolumeSize, 80)
+	g.VolumeType = cmp.Or(g.VolumeType, "gp3")
+	switch g.VolumeType {
+	case "gp3":
+		g.VolumeIOPS, g.VolumeThroughput = cmp.Or(g.VolumeIOPS, 3000), cmp.Or(g.VolumeThroughput, 125)
+		if g.VolumeIOPS < 3000 {
+			at.to("volumeIOPS").fault("a gp3 volume has at least 3000; raise it")
+		}
+	case "io1", "io2":
+		g.VolumeIOPS = cmp.Or(g.VolumeIOPS, 100)
+		at.excludes("volumeType "+g.VolumeType, set{"volumeThroughput": g.VolumeThroughput != 0})
+	default:
+		at.excludes("volumeType "+g.VolumeType, set{"volumeIOPS": g.VolumeIOPS != 0, "volumeThroughput": g.VolumeThroughput != 0})
+	}
+	if g.VolumeKMSKeyID != "" && !g.VolumeEncrypted {
+		at.to("volumeKmsKeyID").fault("needs volumeEncrypted: true; add that")
+	}
+}
+
+func (g *NodeGroup) settleSecurityGroups(at place) {
+	groups := &g.SecurityGroups
+	if g.Managed {
+		at.excludes("a managed group, which carries EKS's own security group", set{"withShared": groups.WithShared, "withLocal": groups.WithLocal})
+		return
+	}
+	groups.WithShared = groups.WithShared || !at.to("withShared").given()
+	groups.WithLocal = groups.WithLocal || !at.to("withLocal").given()
+	if !groups.WithShared && !groups.WithLocal && len(groups.AttachIDs) == 0 {
+		at.to("attachIDs").fault("the nodes would have no security group; list one, or turn on withShared or withLocal")
+	}
+}
+
+func (g *NodeGroup) settleRole(at place, roleNames set) {
+	iam := &g.IAM
+	with := &iam.WithAddonPolicies
+	with.AWSLoadBalancerController, with.ALBIngress = with.AWSLoadBalancerController || with.ALBIngress, false
+	if iam.InstanceRoleARN != "" || iam.InstanceProfileARN != "" {
+		at.excludes("an existing role or profile, which Slipway does not change", set{
+			"instanceRoleName":                iam.InstanceRoleName != "",
+			"instanceRolePermissionsBoundary": iam.InstanceRolePermissionsBoundary != "",
+			"attachPolicyARNs":                len(iam.AttachPolicyARNs) > 0,
+			"attachPolicy":                    iam.AttachPolicy != nil,
+			"withAddonPolicies":               *with != AddonPolicies{},
+		})
+	}
+	at.to("instanceRoleName").unique(roleNames, strings.ToLower(iam.InstanceRoleName))
+	others := with.AppMesh || with.AppMeshPreview || with.AutoScaler || with.CertManager || with.EFS || with.ExternalDNS || with.FSx || with.XRay
+	checkInlineSize(at.to("attachPolicy"), iam.AttachPolicy, with.AWSLoadBalancerController, others)
+}
+
+func (g *NodeGroup) settleUpdates(at place) {
+	if update := &g.UpdateConfig; update.MaxUnavailablePercentage == 0 {
+		update.MaxUnavailable = cmp.Or(update.MaxUnavailable, 1)
+	} else {
+		at.to("updateConfig").excludes("maxUnavailablePercentage", set{"maxUnavailable": update.MaxUnavailable != 0})
+	}
+
+	repair, here := &g.NodeRepairConfig, at.to("nodeRepairConfig")
+	if !repair.Enabled && compact(repair) != "{}" {
+		here.to("enabled").fault("the other settings do nothing without it; set it to true, or remove them")
+	}
+	if repair.MaxUnhealthyNodeThresholdPercentage != 0 {
+		here.excludes("its percentage", set{"maxUnhealthyNodeThresholdCount": repair.MaxUnhealthyNodeThresholdCount != 0})
+	}
+	if repair.MaxParallelNodesRepairedPercentage != 0 {
+		here.excludes("its percentage", set{"maxParallelNodesRepairedCount": repair.MaxParallelNodesRepairedCount != 0})
+	}
+	for i := range repair.Overrides {
+		switch action := &repair.Overrides[i].RepairAction; *action {
+		case "Terminate":
+			*action = "Replace"
+		case "Restart":
+			*action = "Reboot"
+		}
+	}
+	sortItems(repair.Overrides)
+}

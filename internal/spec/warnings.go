@@ -1,0 +1,54 @@
+package spec
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// eksctl's own examples have policy ARNs that lack the empty region, and eksctl lets them through.
+var shortARNPattern = regexp.MustCompile(`arn:[a-z-]+:iam:(aws|[0-9]+):policy/[\w+=,.@/-]+`)
+
+// Warnings lists what is valid and yet may not be what the user wants.
+func (c *Cluster) Warnings() []string {
+	var warnings []string
+	warn := func(when bool, format string, args ...any) {
+		if when {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	v := &c.VPC
+	for _, g := range c.Groups() {
+		warn(!g.PrivateNetworking, "node group %s has public nodes; set privateNetworking: true to keep them off the internet", g.Name)
+		warn(!g.PrivateNetworking && g.SSH.Allow && len(g.SSH.SourceSecurityGroupIDs) == 0,
+			"node group %s has SSH open to the internet; limit it with ssh.sourceSecurityGroupIds", g.Name)
+		warn(g.PrivateNetworking && v.NAT.Gateway == NATDisable,
+			"node group %s is private and NAT is disabled, so its nodes cannot join until you give them a way to AWS's APIs", g.Name)
+		// Bottlerocket's NVIDIA variant has its plugin built in.
+		accelerator := g.Hardware().Accelerator
+		warn(accelerator == Neuron || accelerator == NVIDIA && g.AMIFamily != Bottlerocket,
+			"node group %s needs the %s device plugin before pods can use its accelerators; Slipway does not install it", g.Name, accelerator)
+		warn(g.Managed && len(g.IAM.AttachPolicyARNs) > 0 && !slices.ContainsFunc(g.IAM.AttachPolicyARNs, workerPolicyPattern.MatchString),
+			"node group %s: iam.attachPolicyARNs replaces the default policies, and AmazonEKSWorkerNodePolicy is not among them", g.Name)
+	}
+	for _, a := range c.Addons {
+		warn(!c.IAM.WithOIDC && (a.ServiceAccountRoleARN != "" || a.HasPolicies()),
+			"add-on %s gets no role from its IRSA settings without iam.withOIDC: true", a.Name)
+	}
+	nodes := len(c.Groups()) > 0
+	warn(nodes && !c.AutoModeConfig.Enabled && c.Addon(VPCCNI) == nil, "there is no vpc-cni add-on, so nodes are not Ready until you install a CNI")
+	warn(!nodes && len(c.FargateProfiles) == 0 && !c.AutoModeConfig.Enabled, "the cluster has no nodes, so CoreDNS and other pods cannot run")
+	warn(!v.ClusterEndpoints.PrivateAccess && !slices.Contains(v.PublicAccessCIDRs, Anywhere),
+		"nodes reach the cluster through its public endpoint, which vpc.publicAccessCIDRs limits; list their addresses or set vpc.clusterEndpoints.privateAccess: true")
+	warn(!v.Existing() && len(v.ControlPlaneSubnetIDs)+len(v.ControlPlaneSecurityGroupIDs) > 0,
+		"control-plane subnets and security groups must be in the cluster's VPC, which Slipway makes; name them only once it exists")
+	warn(!c.AccessConfig.BootstrapClusterCreatorAdminPermissions && len(c.AccessConfig.AccessEntries)+len(c.IdentityProviders) == 0,
+		"nobody is given access to Kubernetes; add accessConfig.accessEntries")
+	warn(c.Slipway.DeletionProtection && c.Slipway.TTL.Duration > 0, "slipway.ttl deletes nothing while slipway.deletionProtection is on")
+	for _, arn := range sortedSet(shortARNPattern.FindAllString(compact(c), -1)) {
+		warn(true, "%s lacks a colon after iam:, and IAM will refuse it", arn)
+	}
+	return warnings
+}
+
+var workerPolicyPattern = regexp.MustCompile(`:policy/AmazonEKSWorkerNode(Minimal)?Policy$`)
