@@ -1,7 +1,10 @@
 package ec2sim
 
 import (
+	"cmp"
 	"maps"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 )
@@ -77,4 +80,20 @@ func use[T entity](s *Service, c *service.Caller, action string, k *kind, id *st
 		return none, err
 	}
 	return find[T](s, c, k, *id)
+}
+
+// usePair is use for an action on two resources.
+func usePair[A, B entity](s *Service, c *service.Caller, action string, aKind *kind, aID *string, bKind *kind, bID *string) (A, B, error) {
+	a, aErr := use[A](s, c, action, aKind, aID)
+	b, bErr := use[B](s, c, action, bKind, bID)
+	return a, b, cmp.Or(aErr, bErr)
+}
+
+// createIn begins a call that makes a resource inside a parent. EC2 checks the
+// action on both.
+func createIn[P entity](s *Service, c *service.Caller, action string, k *kind, specs []types.TagSpecification, parentKind *kind, parentID *string) (tags map[string]string, parent P, err error) {
+	if tags, err = s.creating(c, action, k, specs); err == nil {
+		parent, err = use[P](s, c, action, parentKind, parentID)
+	}
+	return tags, parent, err
 }

@@ -48,3 +48,10 @@ func mapped[From, To any](list []From, fn func(From) To) []To {
 }
 
 func idOf[T entity](e T) string { return e.base().id }
+
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}

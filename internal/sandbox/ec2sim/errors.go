@@ -36,3 +36,18 @@ func checkEnum[T interface {
 	}
 	return nil
 }
+
+func errNoDefaultVPC() error {
+	return service.Errorf("VPCIdNotSpecified", "No default VPC for this user")
+}
+
+func incorrectState(format string, args ...any) error {
+	return service.Errorf("IncorrectState", format, args...)
+}
+
+func required(name string, value *string) error {
+	if value == nil || *value == "" {
+		return missingParameter(name)
+	}
+	return nil
+}

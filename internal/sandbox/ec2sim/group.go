@@ -1,9 +1,16 @@
 package ec2sim
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 )
@@ -110,4 +117,84 @@ func (s *Service) groupsIn(c *service.Caller, v *vpc, ids []string) ([]*group, e
 		found = append(found, v.defaultGroup)
 	}
 	return found, nil
+}
+
+var groupText = regexp.MustCompile(`^[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
+
+func checkGroupText(field, text string) error {
+	if !groupText.MatchString(text) {
+		return invalidValue("Invalid %s. Valid ones are strings less than 256 characters from the following set: a-zA-Z0-9. _-:/()#,@[]+=&;{}!$*", field)
+	}
+	return nil
+}
+
+func (s *Service) createGroup(c *service.Caller, in *ec2.CreateSecurityGroupInput) (*ec2.CreateSecurityGroupOutput, error) {
+	if in.VpcId == nil {
+		return nil, errNoDefaultVPC()
+	}
+	name, description := aws.ToString(in.GroupName), aws.ToString(in.Description)
+	tags, v, err := createIn[*vpc](s, c, "CreateSecurityGroup", groups, in.TagSpecifications, vpcs, in.VpcId)
+	switch err := cmp.Or(err, checkGroupText("security group name", name), checkGroupText("security group description", description)); {
+	case err != nil:
+		return nil, err
+	case name == "" || description == "":
+		return nil, missingParameter("GroupName and GroupDescription")
+	case strings.HasPrefix(name, "sg-") || name == "default":
+		return nil, invalidValue("Value (%s) for parameter GroupName is invalid. Group names may not be 'default' or in the format sg-*.", name)
+	}
+	g, err := s.newGroup(c, v, Group{Name: name, Description: description, Tags: tags})
+	if err != nil {
+		return nil, err
+	}
+	return &ec2.CreateSecurityGroupOutput{GroupId: new(g.id), SecurityGroupArn: new(s.arn(groups, g.id)), Tags: g.tagList()}, nil
+}
+
+func ingressField(read func(*rule) string) func(*group) []string {
+	return func(g *group) (values []string) {
+		for _, r := range g.rules {
+			if !r.egress {
+				values = append(values, read(r))
+			}
+		}
+		return values
+	}
+}
+
+var groupListing = listing[*group]{
+	action: "DescribeSecurityGroups", kind: groups, idFilter: "group-id", limits: usualLimits,
+	fields: fields[*group]{
+		"description":             func(g *group) []string { return one(g.description) },
+		"ip-permission.cidr":      ingressField(func(r *rule) string { return r.cidr.String() }),
+		"ip-permission.protocol":  ingressField(func(r *rule) string { return r.protocol }),
+		"ip-permission.from-port": ingressField(func(r *rule) string { return strconv.Itoa(int(r.from)) }),
+		"ip-permission.to-port":   ingressField(func(r *rule) string { return strconv.Itoa(int(r.to)) }),
+	},
+}
+
+func (s *Service) describeGroups(c *service.Caller, in *ec2.DescribeSecurityGroupsInput) (*ec2.DescribeSecurityGroupsOutput, error) {
+	found, next, err := groupListing.describe(s, c, query{in.GroupIds, nil, in.Filters, in.NextToken, in.MaxResults})
+	return &ec2.DescribeSecurityGroupsOutput{NextToken: next, SecurityGroups: mapped(found, func(g *group) types.SecurityGroup {
+		return types.SecurityGroup{
+			GroupId: new(g.id), GroupName: new(g.name), Description: new(g.description), VpcId: new(g.vpcID),
+			OwnerId: new(s.account.ID), SecurityGroupArn: new(s.arn(groups, g.id)), Tags: g.tagList(),
+			IpPermissions: s.describePermissions(g, false), IpPermissionsEgress: s.describePermissions(g, true),
+		}
+	})}, err
+}
+
+func (g *group) identifier() types.GroupIdentifier {
+	return types.GroupIdentifier{GroupId: new(g.id), GroupName: new(g.name)}
+}
+
+func (s *Service) deleteGroup(c *service.Caller, in *ec2.DeleteSecurityGroupInput) (*ec2.DeleteSecurityGroupOutput, error) {
+	g, err := use[*group](s, c, "DeleteSecurityGroup", groups, in.GroupId)
+	switch {
+	case err != nil:
+		return nil, err
+	case g.builtIn:
+		return nil, service.Errorf("CannotDelete", "the specified group: %q name: \"default\" cannot be deleted by a user", g.id)
+	case !s.DeleteGroupIfUnused(g.id):
+		return nil, service.Errorf("DependencyViolation", "resource %s has a dependent object", g.id)
+	}
+	return &ec2.DeleteSecurityGroupOutput{GroupId: new(g.id), Return: new(true)}, nil
 }

@@ -22,7 +22,7 @@ var (
 	vpcs        = &kind{"vpc", "vpc", "ec2:vpc", "InvalidVpcID.NotFound", "InvalidVpcID.Malformed", nil}
 	subnets     = &kind{"subnet", "subnet", "ec2:subnet", "InvalidSubnetID.NotFound", "InvalidSubnetID.Malformed", []string{"vpc-id"}}
 	gateways    = &kind{"internet-gateway", "igw", "ec2:internet-gateway", "InvalidInternetGatewayID.NotFound", "InvalidInternetGatewayId.Malformed", []string{"attachment.vpc-id"}}
-	routeTables = &kind{"route-table", "rtb", "ec2:route-table", "InvalidRouteTableID.NotFound", "InvalidRouteTableId.Malformed", []string{"vpc-id", "association.subnet-id"}}
+	routeTables = &kind{"route-table", "rtb", "ec2:route-table", "InvalidRouteTableID.NotFound", "InvalidRouteTableId.Malformed", []string{"vpc-id", "association.subnet-id", associationIndex}}
 	addresses   = &kind{"elastic-ip", "eipalloc", "ec2:elastic-ip", "InvalidAllocationID.NotFound", "InvalidAllocationID.NotFound", nil}
 	natGateways = &kind{"natgateway", "nat", "ec2:natgateway", "NatGatewayNotFound", "NatGatewayMalformed", []string{"vpc-id"}}
 	groups      = &kind{"security-group", "sg", "ec2:security-group", "InvalidGroup.NotFound", "InvalidGroupId.Malformed", []string{"vpc-id", "group-name", ingressPeer, egressPeer}}
@@ -31,7 +31,7 @@ var (
 	templates   = &kind{"launch-template", "lt", "ec2:launch-template", "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.Malformed", []string{"launch-template-name"}}
 	images      = &kind{"image", "ami", "", "InvalidAMIID.NotFound", "InvalidAMIID.Malformed", nil}
 	instances   = &kind{"instance", "i", "ec2:instance", "InvalidInstanceID.NotFound", "InvalidInstanceID.Malformed", []string{"vpc-id"}}
-	interfaces  = &kind{"network-interface", "eni", "ec2:network-interface", "InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterfaceId.Malformed", []string{"vpc-id", "subnet-id", "group-id"}}
+	interfaces  = &kind{"network-interface", "eni", "ec2:network-interface", "InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterfaceId.Malformed", []string{"vpc-id", "subnet-id", "group-id", attachmentIndex}}
 	volumes     = &kind{"volume", "vol", "ec2:volume", "InvalidVolume.NotFound", "InvalidVolumeID.Malformed", nil}
 	endpoints   = &kind{"vpc-endpoint", "vpce", "ec2:vpc-endpoint", "InvalidVpcEndpointId.NotFound", "InvalidVpcEndpointId.Malformed", []string{"vpc-id"}}
 

@@ -11,7 +11,8 @@ import (
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 )
 
-const rootDevice = "/dev/xvda"
+// Every image has one disk, of imageSize GiB.
+const rootDevice, imageSize = "/dev/xvda", 20
 
 // Launch asks for an instance. What it sets overrides the template, which may
 // be only Data.
@@ -72,12 +73,15 @@ func (s *Service) Launch(l Launch) (Instance, error) {
 // start takes a resolved plan.
 func (s *Service) start(c *service.Caller, p *plan, reservationID string) (*instance, error) {
 	if p.subnet == nil {
-		return nil, service.Errorf("VPCIdNotSpecified", "No default VPC for this user")
+		return nil, errNoDefaultVPC()
 	}
 	if !s.Offered(p.InstanceType, p.subnet.zone.Name) {
 		return nil, service.Errorf("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", p.InstanceType, p.subnet.zone.Name)
 	}
 	t, spec := p.Template, p.Template.primaryInterface()
+	if place := t.Data.Placement; place != nil && place.AvailabilityZone != nil && *place.AvailabilityZone != p.subnet.zone.Name {
+		return nil, invalidValue("Value (%s) for parameter availabilityZone is invalid. Subnet '%s' is in %s", *place.AvailabilityZone, p.subnet.id, p.subnet.zone.Name)
+	}
 	eni, err := s.newInterface(c, p.subnet, p.groups, p.privateIP, t.tagsFor(interfaces))
 	if err != nil {
 		return nil, err

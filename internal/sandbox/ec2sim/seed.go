@@ -78,6 +78,7 @@ func (s *Service) SeedRouteOut(subnetID string, public bool) error {
 		s.disassociate(n.association)
 	}
 	s.associate(t, n)
+	s.networkChanged(n.vpcID)
 	return nil
 }
 

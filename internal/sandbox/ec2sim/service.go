@@ -7,7 +7,6 @@ package ec2sim
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/slipway-eks/slipway/internal/sandbox/iamsim"
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
@@ -45,11 +44,6 @@ func New(account *service.Account, iam *iamsim.Service) *Service {
 		tokens:    map[tokenKey]*receipt{},
 		withdrawn: map[offering]bool{},
 	}
-}
-
-// Operations is part of service.Service.
-func (s *Service) Operations() []service.Operation {
-	return slices.Concat[[]service.Operation]()
 }
 
 // Inventory leaves out what comes and goes with a VPC, and what is dead but

@@ -4,6 +4,10 @@ import (
 	"maps"
 	"net/netip"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 )
 
@@ -100,4 +104,71 @@ func (n *subnet) lease(wanted string) (netip.Addr, error) {
 	}
 	n.leased[a] = true
 	return a, nil
+}
+
+func (s *Service) createSubnet(c *service.Caller, in *ec2.CreateSubnetInput) (*ec2.CreateSubnetOutput, error) {
+	tags, v, err := createIn[*vpc](s, c, "CreateSubnet", subnets, in.TagSpecifications, vpcs, in.VpcId)
+	if err != nil {
+		return nil, err
+	}
+	n, err := s.newSubnet(c, v, Subnet{
+		CIDR: aws.ToString(in.CidrBlock), Zone: aws.ToString(in.AvailabilityZone), ZoneID: aws.ToString(in.AvailabilityZoneId), Tags: tags,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ec2.CreateSubnetOutput{Subnet: new(s.describeSubnet(n))}, nil
+}
+
+var subnetListing = listing[*subnet]{
+	action: "DescribeSubnets", kind: subnets, idFilter: "subnet-id", limits: usualLimits,
+	fields: fields[*subnet]{
+		"availability-zone":       func(n *subnet) []string { return one(n.zone.Name) },
+		"availability-zone-id":    func(n *subnet) []string { return one(n.zone.ID) },
+		"cidr-block":              func(n *subnet) []string { return one(n.cidr.String()) },
+		"map-public-ip-on-launch": func(n *subnet) []string { return flag(n.mapPublicIP) },
+		"state":                   always[*subnet]("available"),
+		"default-for-az":          always[*subnet]("false"),
+	},
+}
+
+func (s *Service) describeSubnets(c *service.Caller, in *ec2.DescribeSubnetsInput) (*ec2.DescribeSubnetsOutput, error) {
+	found, next, err := subnetListing.describe(s, c, query{in.SubnetIds, nil, in.Filters, in.NextToken, in.MaxResults})
+	return &ec2.DescribeSubnetsOutput{Subnets: mapped(found, s.describeSubnet), NextToken: next}, err
+}
+
+func (s *Service) describeSubnet(n *subnet) types.Subnet {
+	return types.Subnet{
+		SubnetId: new(n.id), SubnetArn: new(s.arn(subnets, n.id)), VpcId: new(n.vpcID), OwnerId: new(s.account.ID),
+		AvailabilityZone: new(n.zone.Name), AvailabilityZoneId: new(n.zone.ID), CidrBlock: new(n.cidr.String()),
+		AvailableIpAddressCount: new(int32(n.free())), MapPublicIpOnLaunch: new(n.mapPublicIP), DefaultForAz: new(false),
+		State: types.SubnetStateAvailable, Tags: n.tagList(),
+	}
+}
+
+func (s *Service) modifySubnetAttribute(c *service.Caller, in *ec2.ModifySubnetAttributeInput) (*ec2.ModifySubnetAttributeOutput, error) {
+	n, err := use[*subnet](s, c, "ModifySubnetAttribute", subnets, in.SubnetId)
+	if err != nil {
+		return nil, err
+	}
+	if in.MapPublicIpOnLaunch == nil {
+		return nil, invalidCombination("No attributes specified.")
+	}
+	n.mapPublicIP = aws.ToBool(in.MapPublicIpOnLaunch.Value)
+	return &ec2.ModifySubnetAttributeOutput{}, nil
+}
+
+func (s *Service) deleteSubnet(c *service.Caller, in *ec2.DeleteSubnetInput) (*ec2.DeleteSubnetOutput, error) {
+	n, err := use[*subnet](s, c, "DeleteSubnet", subnets, in.SubnetId)
+	if err != nil {
+		return nil, err
+	}
+	if len(n.leased) > 0 {
+		return nil, hasDependencies(n.base())
+	}
+	if n.association != nil {
+		s.disassociate(n.association)
+	}
+	s.remove(n)
+	return &ec2.DeleteSubnetOutput{}, nil
 }

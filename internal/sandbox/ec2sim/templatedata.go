@@ -13,6 +13,11 @@ import (
 
 const maxUserData = 16384
 
+// launchFields are modelled both in templates and in RunInstances.
+const launchFields = `BlockDeviceMappings CapacityReservationSpecification CpuOptions CreditSpecification EbsOptimized
+	IamInstanceProfile ImageId InstanceInitiatedShutdownBehavior InstanceMarketOptions InstanceType KeyName MetadataOptions
+	Monitoring NetworkInterfaces Placement SecurityGroupIds TagSpecifications UserData`
+
 // TemplateData is the content of one launch template version.
 type TemplateData = types.RequestLaunchTemplateData
 
@@ -66,9 +71,7 @@ func (t TemplateVersion) tagsFor(k *kind) map[string]string {
 // checkTemplateData looks only at form. EC2 does not check that what a
 // template names exists until something is launched from it.
 func checkTemplateData(d *TemplateData) error {
-	if err := service.Only(d, `BlockDeviceMappings CapacityReservationSpecification CpuOptions CreditSpecification EbsOptimized
-		IamInstanceProfile ImageId InstanceInitiatedShutdownBehavior InstanceMarketOptions InstanceType KeyName MetadataOptions
-		Monitoring NetworkInterfaces Placement SecurityGroupIds TagSpecifications UserData`); err != nil {
+	if err := service.Only(d, launchFields); err != nil {
 		return err
 	}
 	userData, err := base64.StdEncoding.DecodeString(aws.ToString(d.UserData))

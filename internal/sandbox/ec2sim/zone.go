@@ -3,6 +3,11 @@ package ec2sim
 import (
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/sandbox/service"
 )
 
 // Zone is an Availability Zone. Its name differs between accounts; its ID does not.
@@ -41,4 +46,39 @@ func (s *Service) zone(name, id string) (Zone, error) {
 	}
 	names := mapped(s.zones, func(z Zone) string { return z.Name })
 	return Zone{}, invalidValue("Value (%s) for parameter availabilityZone is invalid. The available zones are: %s.", name+id, strings.Join(names, ", "))
+}
+
+func (s *Service) describeZones(c *service.Caller, in *ec2.DescribeAvailabilityZonesInput) (*ec2.DescribeAvailabilityZonesOutput, error) {
+	const zoneType, optIn = "availability-zone", types.AvailabilityZoneOptInStatusOptInNotRequired
+	if err := s.allowList(c, "DescribeAvailabilityZones"); err != nil {
+		return nil, err
+	}
+	for _, name := range in.ZoneNames {
+		if _, err := s.zone(name, ""); err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range in.ZoneIds {
+		if _, err := s.zone("", id); err != nil {
+			return nil, err
+		}
+	}
+	asked := slices.DeleteFunc(s.Zones(), func(z Zone) bool {
+		return len(in.ZoneNames)+len(in.ZoneIds) > 0 && !slices.Contains(in.ZoneNames, z.Name) && !slices.Contains(in.ZoneIds, z.ID)
+	})
+	region := s.account.Region
+	found, err := filtered(asked, in.Filters, fields[Zone]{
+		"zone-name":     func(z Zone) []string { return one(z.Name) },
+		"zone-id":       func(z Zone) []string { return one(z.ID) },
+		"region-name":   always[Zone](region),
+		"state":         always[Zone]("available"),
+		"zone-type":     always[Zone](zoneType),
+		"opt-in-status": always[Zone](string(optIn)),
+	})
+	return &ec2.DescribeAvailabilityZonesOutput{AvailabilityZones: mapped(found, func(z Zone) types.AvailabilityZone {
+		return types.AvailabilityZone{
+			ZoneName: &z.Name, ZoneId: &z.ID, ZoneType: new(zoneType), RegionName: new(region), NetworkBorderGroup: new(region),
+			State: types.AvailabilityZoneStateAvailable, OptInStatus: optIn,
+		}
+	})}, err
 }
