@@ -158,7 +158,7 @@ func shippedMachines(t *testing.T) map[string]*Definition {
 	t.Helper()
 	files, err := filepath.Glob("../../../statemachines/*.asl.json")
 	if err != nil || len(files) == 0 {
-		t.Skipf("no state machines found (%v)", err)
+		t.Fatalf("no state machines found (%v)", err)
 	}
 	machines := map[string]*Definition{}
 	for _, file := range files {

@@ -227,3 +227,15 @@ func TestChoiceOnAMissingField(t *testing.T) {
 		expect(t, rule, r.run(time.Hour).Error, want)
 	}
 }
+
+func TestResultsAndErrorsMergeIntoTheRawInput(t *testing.T) {
+	const state = `{"Type": "Map", "End": true, "InputPath": "$.list", "ResultSelector": {"first.$": "$[0]"}, "ResultPath": "$.result",
+		"Catch": [{"ErrorEquals": ["States.ALL"], "ResultPath": "$.error", "Next": "Handle"}], "ItemProcessor": `
+	for want, function := range map[string]func(invocation) reply{
+		`{"list":[7],"result":{"first":7}}`:                         echo,
+		`{"error":{"Cause":"because","Error":"Broken"},"list":[7]}`: failing("Broken"),
+	} {
+		r := start(t, machine("M", state+machine("T", task(`"End": true`))+`}`, handler), `{"list": [7]}`, function)
+		expect(t, "output", string(r.run(time.Hour).Output), want)
+	}
+}
