@@ -88,6 +88,9 @@ func (s *Service) terminateInstances(c *service.Caller, in *ec2.TerminateInstanc
 		if err != nil {
 			return nil, err
 		}
+		if aws.ToBool(i.Template.Data.DisableApiTermination) {
+			return nil, service.Errorf("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.", id)
+		}
 		doomed = append(doomed, i)
 	}
 	return &ec2.TerminateInstancesOutput{TerminatingInstances: mapped(doomed, func(i *instance) types.InstanceStateChange {

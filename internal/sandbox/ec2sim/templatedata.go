@@ -14,8 +14,8 @@ import (
 const maxUserData = 16384
 
 // launchFields are modelled both in templates and in RunInstances.
-const launchFields = `BlockDeviceMappings CapacityReservationSpecification CpuOptions CreditSpecification EbsOptimized
-	IamInstanceProfile ImageId InstanceInitiatedShutdownBehavior InstanceMarketOptions InstanceType KeyName MetadataOptions
+const launchFields = `BlockDeviceMappings CapacityReservationSpecification CpuOptions CreditSpecification DisableApiTermination
+	EbsOptimized IamInstanceProfile ImageId InstanceInitiatedShutdownBehavior InstanceMarketOptions InstanceType KeyName MetadataOptions
 	Monitoring NetworkInterfaces Placement SecurityGroupIds TagSpecifications UserData`
 
 // TemplateData is the content of one launch template version.
