@@ -145,7 +145,8 @@ func (r *refresh) replace(c census, spared int) {
 		}
 	}
 	needed := desired - spared - (c.active - left)
-	g.scaleOut(max(desired-c.active, min(needed, ceiling-c.active-c.draining)), c.current)
+	room := ceiling - c.active - max(c.draining-(desired-floor), 0)
+	g.scaleOut(max(desired-c.active, min(needed, room)), c.current)
 }
 
 func (r *refresh) measure(c census) {
