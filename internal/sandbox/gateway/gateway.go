@@ -4,8 +4,10 @@
 package gateway
 
 import (
+	"maps"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,6 +108,9 @@ func describe(input reflect.Type, o service.Operation) *operation {
 	}
 	return op
 }
+
+// Operations names the AWS calls that the sandbox models, in order.
+func (g *Gateway) Operations() []string { return slices.Sorted(maps.Keys(g.operations)) }
 
 // NewInput makes the empty input of a call such as "ec2.CreateVpc", or nil if
 // the sandbox does not model it.

@@ -3,7 +3,7 @@ package gateway
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
+	"slices"
 
 	"github.com/aws/smithy-go"
 )
@@ -28,9 +28,23 @@ func Explain(err error) (code, message string) {
 	return "NetworkError", err.Error()
 }
 
-// taskToken finds the sandbox's task tokens by their shape, because they are
-// also stored as ordinary attributes of table items.
-var taskToken = regexp.MustCompile(`TOKENSHAPE`)
+const taskTokenLength = 768
+
+// redact finds the sandbox's task tokens by their shape, a long run of hex
+// digits, because they are also stored as ordinary attributes of table items.
+func redact(data []byte) []byte {
+	run := 0
+	for i, b := range data {
+		if '0' <= b && b <= '9' || 'a' <= b && b <= 'f' {
+			run++
+		} else if run >= taskTokenLength {
+			return slices.Concat(data[:i-run], []byte("[task token]"), redact(data[i:]))
+		} else {
+			run = 0
+		}
+	}
+	return data
+}
 
 // MarshalJSON gives the call as the control API lists it, without task tokens.
 func (c Call) MarshalJSON() ([]byte, error) {
@@ -47,5 +61,5 @@ func (c Call) MarshalJSON() ([]byte, error) {
 		Error   string          `json:"error"`
 		Message string          `json:"message,omitempty"`
 	}{c.At.Seconds(), c.Caller, c.Name, input, code, message})
-	return taskToken.ReplaceAll(data, []byte("[task token]")), err
+	return redact(data), err
 }

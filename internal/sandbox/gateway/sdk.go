@@ -41,6 +41,10 @@ func (g *Gateway) Config(p Principal) aws.Config {
 			})
 		},
 		APIOptions: []func(*middleware.Stack) error{func(stack *middleware.Stack) error {
+			// Presigning takes Retry off the stack, and sends nothing.
+			if _, sends := stack.Finalize.Get("Retry"); !sends {
+				return nil
+			}
 			e := &exchange{gateway: g, principal: p, stack: stack}
 			return errors.Join(stack.Initialize.Add(e, middleware.Before), stack.Finalize.Insert(e, "Retry", middleware.After))
 		}},
@@ -75,11 +79,7 @@ func (e *exchange) HandleInitialize(ctx context.Context, in middleware.Initializ
 	return next.HandleInitialize(ctx, in)
 }
 
-func (e *exchange) HandleFinalize(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	// Presigning takes Retry off the stack, and sends nothing.
-	if _, sends := e.stack.Finalize.Get("Retry"); !sends {
-		return next.HandleFinalize(ctx, in)
-	}
+func (e *exchange) HandleFinalize(context.Context, middleware.FinalizeInput, middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 	if e.failures > 0 && e.principal.Stack != "" {
 		e.gateway.account.Sleep(e.backoff())
 	}

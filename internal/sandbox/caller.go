@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/slipway-eks/slipway/internal/sandbox/service"
+	"github.com/slipway-eks/slipway/internal/sandbox/template"
+)
+
+// assume makes a session of a role. STS drops the role's path from its ARN.
+func (s *Sandbox) assume(name, roleARN, session string) *service.Caller {
+	s.IAM.Register(roleARN)
+	return &service.Caller{
+		Name: name, PrincipalARN: roleARN,
+		SessionARN: s.Account.ARN("sts", "assumed-role/"+path.Base(roleARN)+"/"+session),
+	}
+}
+
+// administrator signs in through IAM Identity Center, whose roles have a path.
+func (s *Sandbox) administrator() *service.Caller {
+	role := "role/aws-reserved/sso.amazonaws.com/" + s.Account.Region + "/AWSReservedSSO_AdministratorAccess_0123456789abcdef"
+	return s.assume("outside", s.Account.ARN("iam", role), "admin")
+}
+
+// caller acts under the role's policies as they are at each call, so that an
+// update of the stack reaches what is already running.
+func (st *Stack) caller(of template.Identity, role *template.Role) *service.Caller {
+	c := st.sandbox.assume(of.LogicalID, role.ARN, of.Name)
+	c.Allows = func(action, resource string, keys service.Keys) bool {
+		policies := st.roles[role.ARN]
+		return policies != nil && policies.Allows(action, resource, keys, st.sandbox.Used)
+	}
+	return c
+}
+
+// Holder makes an outsider who has nothing but one of the stack's managed
+// policies, named by its logical ID.
+func (st *Stack) Holder(logicalID string) (*service.Caller, error) {
+	s, policies := st.sandbox, st.Resources.Policies[logicalID]
+	if policies == nil {
+		return nil, fmt.Errorf("stack %s has no managed policy %s", st.Name, logicalID)
+	}
+	c := s.assume("outside", s.Account.ARN("iam", "role/"+st.Name+"-"+logicalID+"-holder"), "session")
+	c.Allows = func(action, resource string, keys service.Keys) bool {
+		return policies.Allows(action, resource, keys, s.Used)
+	}
+	return c, nil
+}
+
+func (s *Sandbox) getCallerIdentity(c *service.Caller, _ *sts.GetCallerIdentityInput) (*sts.GetCallerIdentityOutput, error) {
+	return &sts.GetCallerIdentityOutput{
+		Account: new(s.Account.ID), Arn: new(c.SessionARN), UserId: new("AROASANDBOXCALLER:" + path.Base(c.SessionARN)),
+	}, nil
+}

@@ -1,0 +1,238 @@
+// Package sandbox is a simulated AWS account with Slipway's stack deployed in
+// it: the shipped template, state machines and handlers, on a seeded clock.
+//
+// The methods that move the clock, and the HTTP handlers, share one lock. All
+// the rest (views, knobs, the services' own methods, the outside
+// administrator's SDK clients) take none, so that hooks may use them. Wrap them
+// in Do while another goroutine may be moving the clock.
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"sync"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/sandbox/apisim"
+	"github.com/slipway-eks/slipway/internal/sandbox/asgsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/dynamosim"
+	"github.com/slipway-eks/slipway/internal/sandbox/ec2sim"
+	"github.com/slipway-eks/slipway/internal/sandbox/ekssim"
+	"github.com/slipway-eks/slipway/internal/sandbox/elbsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/eventsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/gateway"
+	"github.com/slipway-eks/slipway/internal/sandbox/iamsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/journal"
+	"github.com/slipway-eks/slipway/internal/sandbox/lambdasim"
+	"github.com/slipway-eks/slipway/internal/sandbox/logssim"
+	"github.com/slipway-eks/slipway/internal/sandbox/policy"
+	"github.com/slipway-eks/slipway/internal/sandbox/service"
+	"github.com/slipway-eks/slipway/internal/sandbox/sfnsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/sim"
+	"github.com/slipway-eks/slipway/internal/sandbox/ssmsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/template"
+)
+
+// Function builds the handler of one Lambda function.
+type Function func(cloud.Env) lambda.Handler
+
+// The types that scenarios use most.
+type (
+	Call     = gateway.Call
+	Fault    = gateway.Fault
+	Limit    = gateway.Limit
+	Event    = eventsim.Event
+	Delivery = eventsim.Delivery
+)
+
+// Options shape a sandbox. The zero value is a good one.
+type Options struct {
+	// Region is us-west-2 if empty.
+	Region string
+	Seed   uint64
+	// Jitter is the share by which AWS's durations vary either way.
+	Jitter float64
+	// Parameters are those of the first stack, which is named slipway.
+	Parameters map[string]string
+	// Files hold template.yaml and what it refers to, and Functions are keyed
+	// by its logical IDs. Each is Slipway's own if nil.
+	Files     fs.FS
+	Functions map[string]Function
+	// Log takes what the functions write.
+	Log io.Writer
+	// Limits throttle the functions' calls.
+	Limits []Limit
+	// JournalSize is how many calls, events and dead letters are kept; 50,000 if zero.
+	JournalSize int
+}
+
+// Sandbox is one account. The embedded Stack is the first that was deployed.
+type Sandbox struct {
+	*Stack
+	Account *service.Account
+	// Gateway has the hooks on calls: Intercept and Observe.
+	Gateway *gateway.Gateway
+	// Administrator is the outsider who may do anything, and the API's usual caller.
+	Administrator *service.Caller
+	// Used holds every permission of the template that has allowed something.
+	Used policy.Usage
+
+	AutoScaling   *asgsim.Service
+	Balancers     *elbsim.Balancers
+	Bus           *eventsim.Bus
+	DynamoDB      *dynamosim.Service
+	EC2           *ec2sim.Service
+	EKS           *ekssim.Service
+	IAM           *iamsim.Service
+	Lambda        *lambdasim.Service
+	Logs          *logssim.Service
+	SSM           *ssmsim.Service
+	StepFunctions *sfnsim.Service
+
+	mu          sync.Mutex
+	options     Options
+	template    *template.Template
+	apiGateway  *apisim.Service
+	services    []service.Service
+	stacks      map[string]*Stack
+	deadLetters *journal.Journal[DeadLetter]
+	// awaited hears of each call while an advance is waiting for one.
+	awaited func(*Call)
+}
+
+// DeadLetter is a message in one of a stack's queues.
+type DeadLetter struct {
+	T float64 `json:"t"`
+	// Queue is a logical ID.
+	Queue string `json:"queue"`
+	// Body is the event or Lambda's record of it.
+	Body json.RawMessage `json:"body"`
+}
+
+var regionName = regexp.MustCompile(`^[a-z]{2}(-gov)?-[a-z]{4,9}-[1-9]$`)
+
+// New makes an empty account and deploys the stack.
+func New(o Options) (*Sandbox, error) {
+	o.Region, o.JournalSize = cmp.Or(o.Region, "us-west-2"), cmp.Or(o.JournalSize, 50_000)
+	switch {
+	case !regionName.MatchString(o.Region):
+		return nil, fmt.Errorf("region: %q is not the name of a region, such as us-west-2", o.Region)
+	case !(o.Jitter >= 0 && o.Jitter < 1):
+		return nil, fmt.Errorf("jitter: %v must be at least 0 and less than 1", o.Jitter)
+	case o.JournalSize < 0:
+		return nil, fmt.Errorf("the journal's size cannot be %d", o.JournalSize)
+	}
+	if o.Files == nil {
+		return nil, fmt.Errorf("no template was given") // FILES
+	}
+	if o.Functions == nil {
+		o.Functions = shipped()
+	}
+	if o.Log == nil {
+		o.Log = io.Discard
+	}
+	t, err := template.Load(o.Files)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{
+		Account: service.NewAccount(sim.New(o.Seed, o.Jitter), o.Region), Used: policy.Usage{},
+		options: o, template: t, stacks: map[string]*Stack{}, deadLetters: journal.New[DeadLetter](o.JournalSize),
+	}
+	s.assemble()
+	if s.Stack, err = s.Deploy("slipway", o.Parameters); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sandbox) assemble() {
+	a := s.Account
+	s.Gateway = gateway.New(a, s.options.JournalSize, s.options.Limits)
+	s.Bus = eventsim.New(a, s.options.JournalSize, s.deliver, s.deadLetter)
+	a.Emit = s.Bus.Emit
+	s.Lambda = lambdasim.New(a, s.Gateway, s.deadLetter)
+	s.apiGateway = apisim.New(a, s.Lambda)
+	s.StepFunctions = sfnsim.New(a, s.Lambda.Task)
+	s.DynamoDB = dynamosim.New(a)
+	s.IAM = iamsim.New(a)
+	s.Logs = logssim.New(a)
+	s.EC2 = ec2sim.New(a, s.IAM)
+	s.SSM = ssmsim.New(a, s.EC2)
+	s.Balancers = elbsim.New(a, s.EC2)
+	s.AutoScaling = asgsim.New(a, s.EC2, s.IAM, s.Balancers)
+	s.EKS = ekssim.New(a, s.IAM, s.EC2, s.SSM, s.Logs, s.AutoScaling)
+	s.services = []service.Service{
+		s.EKS, s.AutoScaling, s.EC2, s.Balancers.Classic, s.Balancers.V2, s.IAM, s.Logs, s.SSM, s.DynamoDB, s.StepFunctions,
+	}
+	for _, each := range s.services {
+		s.Gateway.Register(each.Operations()...)
+	}
+	s.Gateway.Register(s.Lambda.Operations()...)
+	s.Gateway.Register(s.Bus.Operations()...)
+	s.Gateway.Register(service.Op(s.getCallerIdentity, ""))
+	s.Gateway.Observe(func(c *Call) {
+		if s.awaited != nil {
+			s.awaited(c)
+		}
+	})
+	s.Administrator = s.administrator()
+}
+
+// deliver hands an event to a rule's target, under the leave that SAM gives each rule.
+func (s *Sandbox) deliver(rule *template.Rule, input []byte) error {
+	if rule.Function != nil {
+		return s.Lambda.Enqueue(rule.Function.ARN, input)
+	}
+	_, err := s.StepFunctions.Start(&service.Caller{Name: rule.LogicalID}, rule.Machine.ARN, input)
+	return err
+}
+
+func (s *Sandbox) deadLetter(queue *template.Identity, body []byte) {
+	s.deadLetters.Add(DeadLetter{s.Account.Elapsed().Seconds(), queue.LogicalID, body})
+}
+
+// Close frees the goroutines of the invocations that are still running.
+func (s *Sandbox) Close() { s.Do(s.Account.Close) }
+
+// Outside configures SDK clients for the outside administrator, whose calls
+// take no time and meet no faults.
+func (s *Sandbox) Outside() aws.Config {
+	return s.Gateway.Config(gateway.Principal{Caller: s.Administrator})
+}
+
+// AddFault sets a standing fault.
+func (s *Sandbox) AddFault(f Fault) error { return s.Gateway.AddFault(f) }
+
+// Inventory lists every live resource outside the stacks themselves.
+func (s *Sandbox) Inventory() []service.Item {
+	all := []service.Item{}
+	for _, each := range s.services {
+		all = append(all, each.Inventory()...)
+	}
+	for i := range all {
+		if all[i].Tags == nil {
+			all[i].Tags = map[string]string{}
+		}
+	}
+	return all
+}
+
+// Calls lists the newest calls to AWS and Kubernetes, oldest first.
+func (s *Sandbox) Calls() []Call { return s.Gateway.Calls() }
+
+// Events lists the newest events, Slipway's own among them, oldest first.
+func (s *Sandbox) Events() []Event { return s.Bus.Events() }
+
+// Executions lists the state machines' executions.
+func (s *Sandbox) Executions() []sfnsim.Summary { return s.StepFunctions.Executions() }
+
+// DeadLetters lists the newest events that a target failed on, oldest first.
+func (s *Sandbox) DeadLetters() []DeadLetter { return s.deadLetters.All() }
