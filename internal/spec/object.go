@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 var leadingZeroPattern = regexp.MustCompile(`^[-+]?0[0-9]+$`)
@@ -113,5 +112,5 @@ func canonicalValues(at place, text string) string {
 	if len(values) == 0 || json.Valid([]byte(text)) {
 		return values.JSON()
 	}
-	return strings.TrimRight(text, "\n") + "\n"
+	return text
 }

@@ -3,88 +3,109 @@ package userdata
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+
+	"github.com/slipway-eks/slipway/internal/spec"
 )
 
-// nodeConfig is nodeadm's. It is written as JSON, which nodeadm reads as YAML and which no value can escape.
-type nodeConfig struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Spec       struct {
-		Cluster clusterDetails `json:"cluster,omitzero"`
-		Kubelet struct {
-			Config map[string]any `json:"config,omitempty"`
-			Flags  []string       `json:"flags,omitempty"`
-		} `json:"kubelet"`
-	} `json:"spec"`
-}
+// part is one MIME part, with its header lines.
+type part struct{ header, body string }
 
-type clusterDetails struct {
-	Name                 string `json:"name"`
-	APIServerEndpoint    string `json:"apiServerEndpoint"`
-	CertificateAuthority string `json:"certificateAuthority"`
-	CIDR                 string `json:"cidr"`
-}
+const nodeConfigHeader = "Content-Type: application/node.eks.aws"
 
-type part struct{ contentType, body string }
-
-const (
-	scriptType     = `text/x-shellscript; charset="utf-8"`
-	nodeConfigType = "application/node.eks.aws"
-)
-
-func amazonLinux(in Input) ([]byte, error) {
+func amazonLinux(in Input) []byte {
 	g := in.Group
 	var parts []part
 	for _, command := range g.PreBootstrapCommands {
-		parts = append(parts, part{scriptType, "#!/bin/bash\n" + command})
+		parts = append(parts, script(command))
 	}
 	if g.SelfConfigured() || g.MaxPodsPerNode > 0 {
-		config, err := json.Marshal(newNodeConfig(in))
-		if err != nil {
-			return nil, fmt.Errorf("write the NodeConfig: %w", err)
-		}
-		parts = append(parts, part{nodeConfigType, string(config)})
+		parts = append(parts, part{nodeConfigHeader, nodeConfig(in)})
 	}
 	// nodeadm merges its documents in order, so the user's comes last.
 	if g.OverrideBootstrapCommand != "" {
-		parts = append(parts, part{nodeConfigType, g.OverrideBootstrapCommand})
+		parts = append(parts, part{nodeConfigHeader, g.OverrideBootstrapCommand})
 	}
-	return multipart(parts), nil
+	return multipart(parts)
 }
 
-func newNodeConfig(in Input) nodeConfig {
-	g := in.Group
-	config := nodeConfig{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"}
-	kubelet := &config.Spec.Kubelet
-	kubelet.Config = map[string]any{}
-	maps.Copy(kubelet.Config, g.KubeletExtraConfig)
-	if g.MaxPodsPerNode > 0 {
-		kubelet.Config["maxPods"] = g.MaxPodsPerNode
+// script encodes anything beyond ASCII, which cloud-init's MIME parser would garble.
+func script(command string) part {
+	p := part{`Content-Type: text/x-shellscript; charset="utf-8"`, "#!/bin/bash\n" + command}
+	if !strings.ContainsFunc(command, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return p
 	}
-	if !g.SelfConfigured() {
-		return config
+	const bytesPerLine = 57
+	var encoded strings.Builder
+	for line := range slices.Chunk([]byte(p.body), bytesPerLine) {
+		encoded.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")
 	}
+	return part{p.header + "\nContent-Transfer-Encoding: base64", encoded.String()}
+}
 
-	config.Spec.Cluster = clusterDetails{in.Cluster, in.Endpoint, in.CertificateAuthority, in.ServiceCIDR}
-	var labels, taints []string
+// nodeConfig is YAML in which every value is quoted or JSON, on one line, so that none can start a key of its own.
+func nodeConfig(in Input) string {
+	g := in.Group
+	var out strings.Builder
+	out.WriteString("---\napiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n")
+	var flags []string
+	if g.SelfConfigured() {
+		fmt.Fprintf(&out, "  cluster:\n    name: %+q\n    apiServerEndpoint: %+q\n    certificateAuthority: %+q\n    cidr: %+q\n",
+			in.Cluster, in.Endpoint, in.CertificateAuthority, in.ServiceCIDR)
+		flags = kubeletFlags(in)
+	}
+	config := spec.Object{}
+	maps.Copy(config, g.KubeletExtraConfig)
+	if g.MaxPodsPerNode > 0 {
+		config["maxPods"] = g.MaxPodsPerNode
+	}
+	if len(config)+len(flags) > 0 {
+		out.WriteString("  kubelet:\n")
+	}
+	if len(config) > 0 {
+		fmt.Fprintf(&out, "    config: %s\n", escapeControls(config.JSON()))
+	}
+	if len(flags) > 0 {
+		fmt.Fprintf(&out, "    flags:\n      - %s\n", strings.Join(flags, "\n      - "))
+	}
+	return out.String()
+}
+
+// kubeletFlags come quoted.
+func kubeletFlags(in Input) []string {
+	var flags, labels, taints []string
 	for _, key := range slices.Sorted(maps.Keys(in.Labels)) {
 		labels = append(labels, key+"="+in.Labels[key])
 	}
-	for _, t := range g.Taints {
+	for _, t := range in.Group.Taints {
 		taints = append(taints, t.Key+"="+t.Value+":"+t.Effect)
 	}
 	if len(labels) > 0 {
-		kubelet.Flags = append(kubelet.Flags, "--node-labels="+strings.Join(labels, ","))
+		flags = append(flags, strconv.Quote("--node-labels="+strings.Join(labels, ",")))
 	}
 	if len(taints) > 0 {
-		kubelet.Flags = append(kubelet.Flags, "--register-with-taints="+strings.Join(taints, ","))
+		flags = append(flags, strconv.Quote("--register-with-taints="+strings.Join(taints, ",")))
 	}
-	return config
+	return flags
+}
+
+// escapeControls covers the characters that JSON leaves bare and YAML does not allow, or takes for a line break.
+func escapeControls(json string) string {
+	var out strings.Builder
+	for _, r := range json {
+		if unicode.IsControl(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // multipart takes its boundary from a hash of the parts, so that none of them can contain it. Lines end
@@ -98,7 +119,7 @@ func multipart(parts []part) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=%q\n\n", boundary)
 	for _, p := range parts {
-		fmt.Fprintf(&out, "--%s\nContent-Type: %s\n\n%s\n\n", boundary, p.contentType, strings.TrimSuffix(p.body, "\n"))
+		fmt.Fprintf(&out, "--%s\n%s\n\n%s\n\n", boundary, p.header, strings.TrimSuffix(p.body, "\n"))
 	}
 	fmt.Fprintf(&out, "--%s--\n", boundary)
 	return out.Bytes()

@@ -42,7 +42,7 @@ func render(in Input) ([]byte, error) {
 	if in.Group.AMIFamily == spec.Bottlerocket {
 		return bottlerocket(in)
 	}
-	return amazonLinux(in)
+	return amazonLinux(in), nil
 }
 
 var flagSafe = regexp.MustCompile(`^[A-Za-z0-9_./-]*$`)
