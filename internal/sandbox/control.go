@@ -46,20 +46,28 @@ func (s *Sandbox) control() http.Handler {
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxControlBody))
-			var result any
+			var encoded json.RawMessage
 			if err == nil {
-				s.Do(func() { result, err = act(r, body) })
+				s.Do(func() { encoded, err = encode(act(r, body)) })
 			}
 			if api, ok := errors.AsType[smithy.APIError](err); ok {
 				reply(w, http.StatusBadRequest, problem{api.ErrorCode(), api.ErrorMessage()})
 			} else if err != nil {
 				reply(w, http.StatusBadRequest, problem{"InvalidInput", err.Error()})
 			} else {
-				reply(w, http.StatusOK, result)
+				reply(w, http.StatusOK, encoded)
 			}
 		})
 	}
 	return mux
+}
+
+// encode must run under the lock, since a result may share memory with the simulation.
+func encode(result any, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(result)
 }
 
 func taking[T any](fn func(T) (any, error)) action {

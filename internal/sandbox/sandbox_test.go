@@ -98,7 +98,12 @@ func emit(s *sandbox.Sandbox, detailType string, n int) {
 
 func request(t testing.TB, client *http.Client, method, path, body string) (int, string) {
 	t.Helper()
-	r, err := http.NewRequest(method, sandbox.URL+path, strings.NewReader(body))
+	return fetch(t, client, method, sandbox.URL+path, body)
+}
+
+func fetch(t testing.TB, client *http.Client, method, url, body string) (int, string) {
+	t.Helper()
+	r, err := http.NewRequest(method, url, strings.NewReader(body))
 	check(t, err)
 	response, err := client.Do(r)
 	check(t, err)
