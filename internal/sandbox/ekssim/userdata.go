@@ -18,10 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-const (
-	bottlerocket = "Bottlerocket"
-	amazonLinux2 = "AmazonLinux2"
-)
+const bottlerocket = "Bottlerocket"
 
 // bootstrap is what a node's user data tells its kubelet.
 type bootstrap struct {
@@ -36,15 +33,11 @@ type bootstrap struct {
 // goes by the look of the text.
 func parseUserData(family, text string) (bootstrap, error) {
 	b := bootstrap{labels: map[string]string{}}
-	var err error
-	switch {
-	case family == bottlerocket || family == "" && strings.Contains(text, "[settings"):
-		err = b.readTOML(text)
-	case family == amazonLinux2 || family == "" && strings.Contains(text, "/etc/eks/bootstrap.sh"):
-		b.readScript(text)
-	default:
-		err = b.readNodeConfigs(text)
+	read := b.readNodeConfigs
+	if family == bottlerocket || family == "" && strings.Contains(text, "[settings") {
+		read = b.readTOML
 	}
+	err := read(text)
 	return b, err
 }
 
@@ -124,30 +117,14 @@ func (b *bootstrap) readNodeConfigs(text string) error {
 	return nil
 }
 
-var (
-	flagPattern   = regexp.MustCompile(`--(node-labels|register-with-taints|apiserver-endpoint|b64-cluster-ca)[= ]['"]?([^\s'"]+)`)
-	scriptPattern = regexp.MustCompile(`/etc/eks/bootstrap\.sh\s+['"]?([\w-]+)`)
-)
-
-func (b *bootstrap) readScript(text string) {
-	if match := scriptPattern.FindStringSubmatch(text); match != nil {
-		b.cluster = match[1]
-	}
-	b.readFlags(text)
-}
+var flagPattern = regexp.MustCompile(`--(node-labels|register-with-taints)[= ](\S+)`)
 
 func (b *bootstrap) readFlags(text string) {
 	for _, match := range flagPattern.FindAllStringSubmatch(text, -1) {
 		for item := range strings.SplitSeq(match[2], ",") {
-			switch match[1] {
-			case "apiserver-endpoint":
-				b.endpoint = item
-			case "b64-cluster-ca":
-				b.ca = item
-			case "node-labels":
-				k, v, _ := strings.Cut(item, "=")
+			if k, v, _ := strings.Cut(item, "="); match[1] == "node-labels" {
 				b.labels[k] = v
-			default:
+			} else {
 				b.addTaint(item)
 			}
 		}

@@ -41,7 +41,8 @@ func Parse(r *http.Request) Request {
 		req.Namespace, parts = parts[1], parts[2:]
 	}
 	if len(parts) > 1 {
-		req.Name, parts = parts[1], slices.Delete(parts, 1, 2)
+		req.Name = parts[1]
+		parts = slices.Delete(parts, 1, 2)
 	}
 	req.Resource = strings.Join(parts, "/")
 	switch req.Verb = strings.ToLower(r.Method); {
