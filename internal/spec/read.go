@@ -166,6 +166,10 @@ func mismatch(at place, n *node, want string) {
 }
 
 func readValue(at place, n *node, v reflect.Value, f field) {
+	if len(n.items)+len(n.entries) > maxEntries {
+		at.fault("has more than %d entries; remove some", maxEntries)
+		return
+	}
 	switch target := v.Addr().Interface().(type) {
 	case *Object:
 		*target = readObject(at, n)

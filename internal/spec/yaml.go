@@ -8,16 +8,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-)
-
-// The parser keeps every node's full path, and copies a map's entries once per entry. These bound both.
-const (
-	maxTokens  = 80_000
-	maxKeyPath = 1024
-	maxEntries = 1000
 )
 
 // maxExpansion bounds what aliases add, in bytes of text plus nodeWeight for each value.
@@ -58,76 +50,6 @@ func readYAML(text string) (root *node, fault *Fault) {
 		}
 	}
 	return root, nil
-}
-
-// tokenize splits the text into documents, and refuses what would make the parser slow. It judges nesting
-// by brackets and indentation.
-func tokenize(text string) ([]token.Tokens, *Fault) {
-	type level struct {
-		column, path, entries int
-		list                  bool
-	}
-	tokens := lexer.Tokenize(text)
-	if len(tokens) > maxTokens {
-		return nil, faultAt(0, "the file has too many values to store; remove some")
-	}
-	documents := []token.Tokens{nil}
-	open := []level{{column: -1}}
-	var flow []int // the path's length at each open bracket
-	var previous *token.Token
-	directive, path := 0, 0
-	for _, t := range tokens {
-		line := t.Position.Line
-		if t.Type == token.DirectiveType {
-			directive = line
-		}
-		if t.Type == token.CommentType || line == directive {
-			continue
-		}
-		switch t.Type {
-		case token.DocumentHeaderType, token.DocumentEndType:
-			if len(documents[len(documents)-1]) > 0 {
-				documents = append(documents, nil)
-			}
-			open, flow, previous, path = open[:1], nil, nil, 0
-			continue
-		case token.SequenceStartType, token.MappingStartType:
-			flow = append(flow, path)
-		case token.SequenceEndType, token.MappingEndType:
-			flow = flow[:max(len(flow)-1, 0)]
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			start := t
-			if t.Type == token.MappingValueType && previous != nil {
-				start = previous
-			}
-			if len(flow) > 0 {
-				path = flow[len(flow)-1] + len(start.Value)
-				break
-			}
-			next := level{column: start.Position.Column, list: t.Type == token.SequenceEntryType, entries: 1}
-			for top := open[len(open)-1]; top.column > next.column || top.column == next.column && (top.list || !next.list); top = open[len(open)-1] {
-				if top.column == next.column && !top.list {
-					next.entries += top.entries
-				}
-				open = open[:len(open)-1]
-			}
-			if next.entries > maxEntries {
-				return nil, faultAt(line, "this map has more than %d entries; remove some", maxEntries)
-			}
-			path = open[len(open)-1].path + len(start.Value)
-			next.path = path
-			open = append(open, next)
-		}
-		if len(open)-1+len(flow) > maxDepth {
-			return nil, tooDeep(line)
-		}
-		if path > maxKeyPath {
-			return nil, faultAt(line, "the keys that lead here are longer than %d characters; put long text in quotes", maxKeyPath)
-		}
-		previous = t
-		documents[len(documents)-1] = append(documents[len(documents)-1], t)
-	}
-	return documents, nil
 }
 
 func syntaxFault(text string, err error) *Fault {
