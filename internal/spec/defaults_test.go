@@ -83,6 +83,7 @@ func TestWhatFollowsFromAFile(t *testing.T) {
 			tags := c.AutoscalerTags(g(c))
 			return []any{len(tags), tags["k8s.io/cluster-autoscaler/test"], tags["k8s.io/cluster-autoscaler/node-template/taint/a"]}
 		}, "[5 owned b:NoSchedule]"},
+		{"nodeGroups:\n- name: g\n  preBootstrapCommands:\n  - |\n    a\n    \tb\tc\n", func(c *Cluster) any { return g(c).PreBootstrapCommands }, "[a\n\tb\tc\n]"},
 		{"slipway: {ttl: 2d90m}", func(c *Cluster) any { return c.Slipway.TTL }, "49h30m"},
 	} {
 		if !strings.HasPrefix(c.text, "apiVersion") {

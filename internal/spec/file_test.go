@@ -112,6 +112,7 @@ func TestUnreadableAndOversizedFilesAreRefused(t *testing.T) {
 		"binary":        {"PK\x03\x04", "control character"},
 		"tabs":          {header + "vpc:\n\tid: vpc-1\n", "not tabs"},
 		"tab in text":   {header + "x-a: b\tc\n", "line 4: this line has a tab"},
+		"tab in quotes": {header + "x-a: \"b\tc\"\n", "line 4: this line has a tab"},
 		"empty item":    {header + "nodeGroups:\n-\nname: g\n", "line 5: this list item is empty"},
 		"long list":     {header + "nodeGroups: [" + strings.Repeat("{name: g},", 2000) + "]", "nodeGroups: has more than 1000 entries"},
 		"open quote":    {header + "vpc: {id: 'vpc-1}\n", "line 4: not valid YAML"},

@@ -59,10 +59,10 @@ func (o *outline) add(t *token.Token) *Fault {
 		start = o.tokens[len(o.tokens)-1]
 	}
 	switch t.Type {
-	case token.StringType:
-		if strings.Contains(strings.TrimSpace(t.Origin), "\t") && !strings.Contains(t.Value, "\t") {
-			// The lexer has dropped it.
-			return faultAt(line, "this line has a tab; indent with spaces, not tabs, and put text that holds a tab in quotes")
+	case token.StringType, token.DoubleQuoteType:
+		// The lexer drops a tab from plain text, and loses its place after one in double quotes.
+		if strings.Contains(strings.TrimSpace(t.Origin), "\t") && (t.Type == token.DoubleQuoteType || !strings.Contains(t.Value, "\t")) {
+			return faultAt(line, `this line has a tab; indent with spaces, not tabs, and write a tab within text as "\t"`)
 		}
 	case token.SequenceStartType, token.MappingStartType:
 		o.brackets = append(o.brackets, o.path)
