@@ -1,0 +1,36 @@
+// Package plan holds the words in which Slipway says what it would change.
+package plan
+
+// Action is what would happen to a resource.
+type Action string
+
+// A roll replaces a group's nodes and keeps the group.
+const (
+	Create  Action = "create"
+	Update  Action = "change"
+	Roll    Action = "roll"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+)
+
+// Change is one difference between a spec and the account.
+type Change struct {
+	Action Action `json:"action" enum:"create,change,roll,replace,delete"`
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+}
+
+func (c Change) String() string {
+	s := string(c.Action) + " " + c.Kind + " " + c.Name
+	if c.Detail != "" {
+		s += " (" + c.Detail + ")"
+	}
+	return s
+}
+
+// Result is all that applying a spec would do.
+type Result struct {
+	Changes  []Change `json:"changes"`
+	Warnings []string `json:"warnings"`
+}
