@@ -1,0 +1,147 @@
+// Package api is Slipway's HTTP API. It judges requests, stores those that it
+// accepts, and reads records back. The work itself is the state machines'.
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/awslabs/aws-lambda-go-api-proxy/core"
+	"github.com/awslabs/aws-lambda-go-api-proxy/httpadapter"
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/dispatch"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+// Planner says what applying a spec would change.
+type Planner = func(context.Context, *spec.Cluster) (plan.Result, error)
+
+type server struct {
+	env          cloud.Env
+	store        *store.Store
+	dispatcher   *dispatch.Dispatcher
+	planner      Planner
+	installation atomic.Pointer[string]
+}
+
+// Function serves every route but plan.
+func Function(env cloud.Env) lambda.Handler {
+	s := &server{env: env, store: store.New(env)}
+	s.dispatcher = dispatch.New(env, s.store)
+	return serve(s.routes())
+}
+
+// PlanFunction serves the plan route alone, so that its role can read the
+// whole account and write nothing.
+func PlanFunction(env cloud.Env, planner Planner) lambda.Handler {
+	s := &server{env: env, store: store.New(env), planner: planner}
+	return serve(s.planRoutes())
+}
+
+func (s *server) routes() []route {
+	return slices.Concat(
+		s.readRoutes(),
+		s.applyRoutes(),
+		s.requestRoutes(),
+		s.groupRoutes(),
+	)
+}
+
+type route struct {
+	method, path string
+	register     func(huma.API)
+}
+
+// handle makes a route whose errors all leave as problems.
+func handle[I, O any](s *server, op huma.Operation, fn func(context.Context, *I) (*O, error)) route {
+	// A mistyped ?dryRun must not delete a cluster.
+	op.RejectUnknownQueryParameters = op.DefaultStatus == http.StatusAccepted
+	return route{op.Method, op.Path, func(api huma.API) {
+		op.Responses = map[string]*huma.Response{"default": problemResponse(api)}
+		huma.Register(api, op, func(ctx context.Context, in *I) (*O, error) {
+			out, err := fn(ctx, in)
+			if err == nil {
+				return out, nil
+			}
+			p := asProblem(err)
+			if p.Status >= http.StatusInternalServerError {
+				telemetry.Logger(s.env).Error("request failed", "operation", op.OperationID, "error", err.Error())
+			}
+			return nil, p
+		})
+	}}
+}
+
+// serve registers each route at its first request. huma reflects on all of a
+// route's types to do so, and a cold start should pay for one route only.
+func serve(routes []route) lambda.Handler {
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		handler := sync.OnceValue(func() http.Handler {
+			own := http.NewServeMux()
+			r.register(newAPI(own))
+			return own
+		})
+		mux.HandleFunc(r.method+" "+r.path, func(w http.ResponseWriter, req *http.Request) { handler().ServeHTTP(w, req) })
+	}
+	return lambda.NewHandler(httpadapter.NewV2(mux).ProxyWithContext)
+}
+
+func newAPI(mux *http.ServeMux) huma.API {
+	config := huma.DefaultConfig("Slipway", "1")
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Transformers = []huma.Transformer{restateProblem}
+	return humago.New(mux, config)
+}
+
+// OpenAPI describes the routes of both functions.
+func OpenAPI() *huma.OpenAPI {
+	api, s := newAPI(http.NewServeMux()), &server{}
+	for _, r := range slices.Concat(s.routes(), s.planRoutes()) {
+		r.register(api)
+	}
+	doc := api.OpenAPI()
+	doc.Info.Description = "Creates, changes and deletes Amazon EKS clusters. See api.md for the rules that span routes."
+	doc.Security = []map[string][]string{{"sigv4": {}}}
+	doc.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"sigv4": {
+		Type: "apiKey", In: "header", Name: "Authorization", Description: "AWS Signature Version 4, for the service execute-api.",
+		Extensions: map[string]any{"x-amazon-apigateway-authtype": "awsSigv4"},
+	}}
+	// huma always lists its own error types, which restateProblem keeps off the wire.
+	delete(doc.Components.Schemas.Map(), "ErrorModel")
+	delete(doc.Components.Schemas.Map(), "ErrorDetail")
+	return doc
+}
+
+// caller is who signed the request. Without one the route has lost its IAM
+// authorizer, and nothing may be changed through it.
+func caller(ctx context.Context) (string, error) {
+	request, _ := core.GetAPIGatewayV2ContextFromContext(ctx)
+	if a := request.Authorizer; a != nil && a.IAM != nil && a.IAM.UserARN != "" {
+		return a.IAM.UserARN, nil
+	}
+	return "", refuse(http.StatusForbidden, "Unsigned", "the request has no IAM identity; sign it with SigV4, and check that the route uses AWS_IAM")
+}
+
+func (s *server) installationID(ctx context.Context) (string, error) {
+	if id := s.installation.Load(); id != nil {
+		return *id, nil
+	}
+	i, err := s.store.Installation(ctx)
+	if err != nil {
+		return "", fmt.Errorf("read the installation's identity: %w", err)
+	}
+	s.installation.Store(&i.ID)
+	return i.ID, nil
+}

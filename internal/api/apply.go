@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// SpecInput is the input of a route whose body is a ClusterConfig.
+type SpecInput struct {
+	Conditional
+	RawBody []byte `contentType:"application/yaml"`
+}
+
+func (s *server) applyRoutes() []route {
+	return []route{handle(s, huma.Operation{
+		OperationID: "apply-cluster", Method: http.MethodPut, Path: clusterPath,
+		DefaultStatus: http.StatusAccepted, MaxBodyBytes: spec.MaxBody,
+		Summary: "Create or change a cluster",
+		Description: "The body is a ClusterConfig in YAML or JSON, whatever its Content-Type. " +
+			"The same spec again is no new generation, but resumes a failed cluster and repairs drift.",
+	}, s.apply)}
+}
+
+func (s *server) apply(ctx context.Context, in *struct {
+	SpecInput
+	Confirm bool `query:"confirm" doc:"Allows removing or replacing a group, and giving an existing cluster its first TTL."`
+}) (*clusterReply, error) {
+	next, err := s.parse(&in.SpecInput)
+	if err != nil {
+		return nil, err
+	}
+	return s.submit(ctx, in.Name, func(d *store.Draft, actor string) (wish, error) {
+		v, err := s.judge(ctx, &in.SpecInput, d.Head, next)
+		if err != nil {
+			return wish{}, err
+		}
+		if len(v.confirm) > 0 && !in.Confirm {
+			return wish{}, refuse(http.StatusConflict, ConfirmationRequired,
+				"this spec %s; to go ahead, repeat the request with ?confirm=true", strings.Join(v.confirm, ", and "))
+		}
+		if v.old == nil {
+			installation, err := s.installationID(ctx)
+			if err != nil {
+				return wish{}, err
+			}
+			if err := s.store.Begin(d, installation, actor); err != nil {
+				return wish{}, err
+			}
+		}
+		if v.canonical != nil {
+			d.Generation++
+			d.Spec, d.Forced = v.canonical, nil
+		}
+		d.ExpiresAt, d.Protected = expiry(d.Head, next), next.Slipway.DeletionProtection
+
+		message := fmt.Sprintf("apply generation %d", d.Generation)
+		if v.canonical == nil {
+			message += " again"
+		}
+		return wish{store.Apply, strings.Join(slices.Concat([]string{message}, v.confirm), "; it ")}, nil
+	})
+}
+
+func expiry(h *store.Head, c *spec.Cluster) time.Time {
+	if c.Slipway.TTL.Duration == 0 {
+		return time.Time{}
+	}
+	return h.CreatedAt.Add(c.Slipway.TTL.Duration)
+}

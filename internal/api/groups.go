@@ -1,0 +1,154 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+func (s *server) groupRoutes() []route {
+	const path = clusterPath + "/nodegroups"
+	return []route{
+		handle(s, huma.Operation{
+			OperationID: "list-nodegroups", Method: http.MethodGet, Path: path,
+			Summary: "List the node groups, each with its image beside the newest",
+		}, s.nodeGroups),
+		handle(s, huma.Operation{
+			OperationID: "refresh-nodegroup", Method: http.MethodPost, Path: path + "/{group}/refresh", DefaultStatus: http.StatusAccepted,
+			Summary: "Roll a group onto the newest image of its Kubernetes version",
+		}, s.refresh),
+		handle(s, huma.Operation{
+			OperationID: "force-nodegroup", Method: http.MethodPost, Path: path + "/{group}/force", DefaultStatus: http.StatusAccepted,
+			Summary: "Let one roll or removal of a group pass disruption budgets",
+		}, s.force),
+	}
+}
+
+type groupsReply struct{ Body NodeGroups }
+
+func (s *server) nodeGroups(ctx context.Context, in *Named) (*groupsReply, error) {
+	h, life, err := s.life(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	var groups []store.Group
+	if !h.Ended() {
+		groups = life.Groups()
+	}
+	list := NodeGroups{Items: []NodeGroup{}, Warnings: []string{}}
+	newest, err := s.newestImages(ctx, groups)
+	if err != nil {
+		list.Warnings = append(list.Warnings, "the newest images are not known: "+cloud.Describe(err))
+	}
+	for _, g := range groups {
+		list.Items = append(list.Items, NodeGroup{
+			Name: g.Name, Managed: g.Managed, Nodegroup: g.Nodegroup, AutoScalingGroup: g.AutoScalingGroup, Ready: g.Ready,
+			Version: g.Image.Version, Release: g.Image.Release,
+			Image: g.Image.ID, RunningImage: g.Running.ID, NewestImage: newest[g.Image.Parameter],
+		})
+	}
+	return &groupsReply{list}, life.Err()
+}
+
+// newestImages gives AMI IDs by parameter.
+func (s *server) newestImages(ctx context.Context, groups []store.Group) (map[string]string, error) {
+	const perCall = 10
+	var names []string
+	for _, g := range groups {
+		if p := g.Image.Parameter; p != "" && !slices.Contains(names, p) {
+			names = append(names, p)
+		}
+	}
+	images, client := map[string]string{}, ssm.NewFromConfig(s.env.AWS)
+	for chunk := range slices.Chunk(names, perCall) {
+		out, err := client.GetParameters(ctx, &ssm.GetParametersInput{Names: chunk})
+		if err != nil {
+			return images, err
+		}
+		for _, p := range out.Parameters {
+			images[aws.ToString(p.Name)] = aws.ToString(p.Value)
+		}
+	}
+	return images, nil
+}
+
+type groupInput struct {
+	Conditional
+	Group string `path:"group" pattern:"^[A-Za-z0-9][A-Za-z0-9_-]*$" maxLength:"63"`
+}
+
+// amendGroup is amend for a cluster that is to go on living.
+func (s *server) amendGroup(ctx context.Context, in *groupInput, decide func(*store.Head, *spec.Cluster) (wish, error)) (*clusterReply, error) {
+	return s.amend(ctx, in.Conditional, func(h *store.Head) (wish, error) {
+		if err := ending(h); err != nil {
+			return wish{}, err
+		}
+		c, err := s.currentSpec(ctx, h)
+		if err != nil {
+			return wish{}, err
+		}
+		return decide(h, c)
+	})
+}
+
+func (s *server) refresh(ctx context.Context, in *groupInput) (*clusterReply, error) {
+	return s.amendGroup(ctx, in, func(h *store.Head, c *spec.Cluster) (wish, error) {
+		g := c.Group(in.Group)
+		switch {
+		case g == nil:
+			return wish{}, noGroup(c, in.Group)
+		case g.AMI != "":
+			return wish{}, pinned(g, "ami")
+		case g.ReleaseVersion != "":
+			return wish{}, pinned(g, "releaseVersion")
+		}
+		if h.Refreshes == nil {
+			h.Refreshes = map[string]int64{}
+		}
+		h.Refreshes[g.Name]++
+		return wish{store.Apply, "refresh the node group " + g.Name + " onto the newest image"}, nil
+	})
+}
+
+func (s *server) force(ctx context.Context, in *groupInput) (*clusterReply, error) {
+	return s.amendGroup(ctx, in, func(h *store.Head, c *spec.Cluster) (wish, error) {
+		if c.Group(in.Group) == nil {
+			// A group that has left the spec can be stuck in its last drain.
+			life, err := s.store.Life(ctx, h)
+			if err != nil {
+				return wish{}, err
+			}
+			if store.GroupNote(in.Group).Get(life).Name == "" {
+				return wish{}, noGroup(c, in.Group)
+			}
+		}
+		if !slices.Contains(h.Forced, in.Group) {
+			h.Forced = append(h.Forced, in.Group)
+		}
+		return wish{store.Apply, "force the node group " + in.Group + " past its disruption budgets"}, nil
+	})
+}
+
+func noGroup(c *spec.Cluster, name string) error {
+	var names []string
+	for _, g := range c.Groups() {
+		names = append(names, g.Name)
+	}
+	return refuse(http.StatusNotFound, "NodeGroupNotFound", "%s has no node group named %s; it has %s",
+		c.Metadata.Name, name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+func pinned(g *spec.NodeGroup, field string) error {
+	return refuse(http.StatusUnprocessableEntity, "ImagePinned",
+		"the spec pins the image of %s with %s; change or remove that field, and apply the file", g.Name, field)
+}

@@ -1,0 +1,129 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// parse makes the refusals that need no record.
+func (s *server) parse(in *SpecInput) (*spec.Cluster, error) {
+	stack := s.env.Stack()
+	c, err := spec.Parse(in.RawBody, spec.Options{InVPC: stack.InVPC})
+	if faults, ok := errors.AsType[spec.Faults](err); ok {
+		return nil, invalid(faults)
+	}
+	var faults spec.Faults
+	if name := c.Metadata.Name; name != in.Name {
+		faults = append(faults, spec.Fault{Field: "metadata.name", Message: fmt.Sprintf("is %s, but the path names %s; make them the same", name, in.Name)})
+	}
+	if region := c.Metadata.Region; region != stack.Region {
+		faults = append(faults, spec.Fault{Field: "metadata.region", Message: fmt.Sprintf(
+			"is %[1]s, but this stack manages %[2]s; use a Slipway stack in %[1]s (--region %[1]s), or change the file", region, stack.Region)})
+	}
+	if len(faults) > 0 {
+		return nil, invalid(Locate(in.RawBody, faults))
+	}
+	return c, nil
+}
+
+// verdict is what an acceptable spec means for a record.
+type verdict struct {
+	// old is the last accepted spec, or nil if this one begins a life.
+	old *spec.Cluster
+	// canonical is the spec to store, or nil if it means the same as old.
+	canonical []byte
+	// confirm completes "this spec ..." for each thing that needs consent.
+	confirm []string
+}
+
+// judge makes the refusals that depend on the record. It writes nothing.
+func (s *server) judge(ctx context.Context, in *SpecInput, h *store.Head, next *spec.Cluster) (verdict, error) {
+	var v verdict
+	if err := in.check(h); err != nil {
+		return v, err
+	}
+	v.canonical, _ = json.Marshal(next) // Parse has marshalled it already
+	var t spec.Transition
+	version := next.Metadata.Version
+	if live(h) {
+		if err := ending(h); err != nil {
+			return v, err
+		}
+		var err error
+		if v.old, err = s.currentSpec(ctx, h); err != nil {
+			return v, err
+		}
+		// Marshalled anew, in case an older release wrote it differently.
+		if stored, _ := json.Marshal(v.old); bytes.Equal(stored, v.canonical) {
+			return verdict{old: v.old}, nil
+		}
+		life, err := s.store.Life(ctx, h)
+		if err != nil {
+			return v, err
+		}
+		facts := factsOf(h, life)
+		if err := life.Err(); err != nil {
+			return v, err
+		}
+		t = facts.compare(v.old, next)
+		if version == v.old.Metadata.Version || version == facts.pinned {
+			version = 0
+		}
+	}
+	if version != 0 && !slices.ContainsFunc(t.Faults, func(f spec.Fault) bool { return f.Field == versionField }) {
+		faults, err := s.checkOffered(ctx, version)
+		if err != nil {
+			return v, err
+		}
+		t.Faults = append(t.Faults, faults...)
+	}
+	if len(t.Faults) > 0 {
+		return v, invalid(Locate(in.RawBody, t.Faults))
+	}
+	for _, name := range t.Removed {
+		v.confirm = append(v.confirm, "removes the node group "+name)
+	}
+	for _, name := range t.Replaced {
+		v.confirm = append(v.confirm, "replaces the node group "+name)
+	}
+	if t.FirstTTL {
+		v.confirm = append(v.confirm, "gives the cluster a TTL, which counts from its creation and ends at "+expiry(h, next).Format(time.RFC3339))
+	}
+	return v, nil
+}
+
+func (s *server) checkOffered(ctx context.Context, version spec.Version) (spec.Faults, error) {
+	pages := eks.NewDescribeClusterVersionsPaginator(eks.NewFromConfig(s.env.AWS), &eks.DescribeClusterVersionsInput{})
+	all, err := cloud.All(ctx, pages, func(p *eks.DescribeClusterVersionsOutput) []types.ClusterVersionInformation { return p.ClusterVersions })
+	if err != nil {
+		return nil, refuse(http.StatusServiceUnavailable, "VersionsUnknown",
+			"EKS could not be asked whether it offers %s, so nothing was stored. %s Repeat the request.", version, sentence(cloud.Describe(err)))
+	}
+	var offered []string
+	for _, info := range all {
+		if info.VersionStatus != types.VersionStatusUnsupported {
+			offered = append(offered, aws.ToString(info.ClusterVersion))
+		}
+	}
+	if slices.Contains(offered, version.String()) {
+		return nil, nil
+	}
+	slices.Sort(offered)
+	return spec.Faults{{Field: versionField, Message: fmt.Sprintf(
+		"EKS does not offer %s in %s; choose one of %s", version, s.env.Stack().Region, strings.Join(slices.Compact(offered), ", "))}}, nil
+}

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+func (s *server) planRoutes() []route {
+	return []route{handle(s, huma.Operation{
+		OperationID: "plan-cluster", Method: http.MethodPost, Path: clusterPath + "/plan", MaxBodyBytes: spec.MaxBody,
+		Summary:     "Say what a PUT of the same body would change",
+		Description: "It refuses what the PUT would, and stores nothing.",
+	}, s.plan)}
+}
+
+type planReply struct{ Body Plan }
+
+func (s *server) plan(ctx context.Context, in *SpecInput) (*planReply, error) {
+	next, err := s.parse(in)
+	if err != nil {
+		return nil, err
+	}
+	h, err := s.store.Head(ctx, in.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		h = &store.Head{Name: in.Name}
+	} else if err != nil {
+		return nil, err
+	}
+	v, err := s.judge(ctx, in, h, next)
+	if err != nil {
+		return nil, err
+	}
+	p := Plan{Warnings: orEmpty(next.Warnings()), Confirm: orEmpty(v.confirm), Generation: generation(h)}
+	result, err := s.planner(ctx, next)
+	if err != nil {
+		if _, f := cloud.Explain(err); f != nil && f.Class == step.Invalid {
+			return nil, refuse(http.StatusUnprocessableEntity, f.Code, "%s", withCure(*f))
+		}
+		return nil, err
+	}
+	p.Changes = orEmpty(slices.Concat(result.Changes, ttlChange(v.old, next)))
+	for _, w := range result.Warnings {
+		if !slices.Contains(p.Warnings, w) {
+			p.Warnings = append(p.Warnings, w)
+		}
+	}
+	return &planReply{p}, nil
+}
+
+// ttlChange is the one change of consequence that no resource shows.
+func ttlChange(old, next *spec.Cluster) []plan.Change {
+	if old == nil || old.Slipway.TTL == next.Slipway.TTL {
+		return nil
+	}
+	text := func(c *spec.Cluster) string {
+		if c.Slipway.TTL.Duration == 0 {
+			return "none"
+		}
+		return c.Slipway.TTL.String()
+	}
+	return []plan.Change{{Action: plan.Update, Kind: "slipway:ttl", Name: next.Metadata.Name, Detail: fmt.Sprintf("%s to %s", text(old), text(next))}}
+}

@@ -1,0 +1,133 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const clusterPath = "/v1/clusters/{name}"
+
+func (s *server) readRoutes() []route {
+	return []route{
+		handle(s, huma.Operation{
+			OperationID: "list-clusters", Method: http.MethodGet, Path: "/v1/clusters",
+			Summary: "List the clusters that are not deleted or released",
+		}, s.list),
+		handle(s, huma.Operation{
+			OperationID: "get-cluster", Method: http.MethodGet, Path: clusterPath,
+			Summary: "Read a cluster or its tombstone",
+		}, s.get),
+		handle(s, huma.Operation{
+			OperationID: "get-spec", Method: http.MethodGet, Path: clusterPath + "/spec",
+			Summary: "Read an accepted ClusterConfig, with its defaults filled in",
+		}, s.getSpec),
+		handle(s, huma.Operation{
+			OperationID: "list-events", Method: http.MethodGet, Path: clusterPath + "/events",
+			Summary: "Read a cluster's log, oldest first",
+		}, s.events),
+	}
+}
+
+// Named is the input of a route under one cluster. huma reads only embedded
+// types that are exported.
+type Named struct {
+	Name string `path:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9_-]*$" maxLength:"100"`
+}
+
+func (s *server) head(ctx context.Context, name string) (*store.Head, error) {
+	h, err := s.store.Head(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, notFound(name)
+	}
+	return h, err
+}
+
+func (s *server) life(ctx context.Context, name string) (*store.Head, *store.Life, error) {
+	h, err := s.head(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	life, err := s.store.Life(ctx, h)
+	return h, life, err
+}
+
+func (s *server) currentSpec(ctx context.Context, h *store.Head) (*spec.Cluster, error) {
+	stored, err := s.store.Spec(ctx, h.Name, h.UID, h.Generation)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Decode(stored)
+}
+
+func (s *server) get(ctx context.Context, in *Named) (*clusterReply, error) {
+	h, life, err := s.life(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	c := s.view(h)
+	c.addProgress(h, life)
+	return reply(c), life.Err()
+}
+
+type pageReply[T any] struct{ Body Page[T] }
+
+func (s *server) list(ctx context.Context, in *struct {
+	Cursor string `query:"cursor" pattern:"^[A-Za-z0-9_-]*$" maxLength:"100"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"100" default:"100"`
+}) (*pageReply[Cluster], error) {
+	heads, next, err := s.store.Heads(ctx, in.Cursor, in.Limit)
+	page := Page[Cluster]{Items: []Cluster{}, Next: next}
+	for _, h := range heads {
+		page.Items = append(page.Items, s.view(h))
+	}
+	return &pageReply[Cluster]{page}, err
+}
+
+type specReply struct{ Body json.RawMessage }
+
+func (s *server) getSpec(ctx context.Context, in *struct {
+	Named
+	Generation int64 `query:"generation" minimum:"1" doc:"The newest if left out."`
+}) (*specReply, error) {
+	h, err := s.head(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.store.Spec(ctx, h.Name, h.UID, cmp.Or(in.Generation, h.Generation))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, refuse(http.StatusNotFound, "GenerationNotFound", "%s has no generation %d; it has 1 to %d", h.Name, in.Generation, h.Generation)
+	}
+	return &specReply{stored}, err
+}
+
+func (s *server) events(ctx context.Context, in *struct {
+	Named
+	Cursor string    `query:"cursor" pattern:"^[0-9]{16}(-[a-z0-9]{6})?$" doc:"A page's next, or an event's id."`
+	Since  time.Time `query:"since" doc:"Leaves out earlier events. One can be stored seconds after its time, so a follower reads back a little."`
+	UID    string    `query:"uid" pattern:"^[a-z0-9]{12}$" doc:"A life of the name. The latest if left out."`
+	Limit  int       `query:"limit" minimum:"1" maximum:"1000" default:"500"`
+}) (*pageReply[store.Event], error) {
+	uid := in.UID
+	if uid == "" {
+		h, err := s.head(ctx, in.Name)
+		if err != nil {
+			return nil, err
+		}
+		uid = h.UID
+	}
+	events, err := s.store.Events(ctx, in.Name, uid, max(in.Cursor, store.EventCursor(in.Since)), in.Limit+1)
+	page := Page[store.Event]{Items: orEmpty(events)}
+	if len(events) > in.Limit {
+		page.Items, page.Next = events[:in.Limit], events[in.Limit-1].ID
+	}
+	return &pageReply[store.Event]{page}, err
+}
