@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/slipway-eks/slipway"
 	"github.com/slipway-eks/slipway/internal/cloud"
 	"github.com/slipway-eks/slipway/internal/sandbox/apisim"
 	"github.com/slipway-eks/slipway/internal/sandbox/asgsim"
@@ -130,7 +131,7 @@ func New(o Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("the journal's size cannot be %d", o.JournalSize)
 	}
 	if o.Files == nil {
-		return nil, fmt.Errorf("no template was given") // FILES
+		o.Files = slipway.Files
 	}
 	if o.Functions == nil {
 		o.Functions = shipped()

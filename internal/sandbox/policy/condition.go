@@ -11,6 +11,8 @@ import (
 // IAM, even in the part that is a tag's key.
 type Keys = map[string][]string
 
+const principalVariable = "${aws:PrincipalArn}"
+
 type condition struct {
 	key                     string
 	values                  []string
@@ -76,9 +78,13 @@ func (c *condition) holds(request, ambient Keys) bool {
 	case len(values) == 0:
 		return c.ifExists || c.forAll || c.negated && !c.forAny
 	}
+	patterns := c.values
+	if i := slices.Index(patterns, principalVariable); i >= 0 {
+		patterns = slices.Concat(patterns[:i], lookup(ambient, "aws:PrincipalArn"), patterns[i+1:])
+	}
 	passed := 0
 	for _, value := range values {
-		if slices.ContainsFunc(c.values, func(pattern string) bool { return c.match(pattern, value) }) != c.negated {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return c.match(pattern, value) }) != c.negated {
 			passed++
 		}
 	}

@@ -106,8 +106,8 @@ type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
 	switch {
-	case bytes.Contains(data, []byte("${")):
-		return errors.New("the sandbox does not model policy variables: " + string(data))
+	case bytes.Contains(data, []byte("${")) && string(data) != strconv.Quote(principalVariable):
+		return errors.New("the sandbox does not model policy variables but " + principalVariable + " as a condition's whole value: " + string(data))
 	case data[0] == '"':
 		return json.Unmarshal(data, (*string)(s))
 	case data[0] == '{' || data[0] == '[' || data[0] == 'n':

@@ -1,0 +1,1325 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Slipway creates, upgrades and deletes Amazon EKS clusters.
+
+# `sam deploy` and `aws cloudformation package` expand the YAML anchors below.
+# "On behalf" marks a permission that Slipway never calls: AWS checks it on the
+# caller of something else.
+
+Parameters:
+  PermissionsBoundary:
+    Description: ARN of a policy that bounds every role Slipway makes. Without one, whoever may apply a spec may make an administrator role.
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::(\d{12}|aws):policy/[\w+=,.@/-]+)?
+    ConstraintDescription: must be empty or the ARN of a managed policy
+  RequireBoundary:
+    Description: Refuse to deploy without a PermissionsBoundary.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  PassableRoles:
+    Description: ARNs of your own roles that a spec may give to clusters, nodes and pods. Wildcards are allowed in the name.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/*?-]+)?
+    ConstraintDescription: must be empty or a list of role ARNs
+  KubernetesSubnets:
+    Description: Subnets for the two functions that speak to Kubernetes, to reach private endpoints. They need a route to AWS's APIs.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: (subnet-[0-9a-f]+)?
+    ConstraintDescription: must be empty or a list of subnet IDs
+  KubernetesSecurityGroups:
+    Description: Security groups for those two functions.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: (sg-[0-9a-f]+)?
+    ConstraintDescription: must be empty or a list of security group IDs
+  ExistingTable:
+    Description: Name of a retained or restored Slipway table to carry on with. Empty makes a new table.
+    Type: String
+    Default: ""
+    AllowedPattern: ([\w.-]{3,255})?
+    ConstraintDescription: must be empty or a table's name, not its ARN
+  OwnerStack:
+    Description: With ExistingTable, the name of the stack that made its clusters, if that is not this stack's name.
+    Type: String
+    Default: ""
+    AllowedPattern: ([A-Za-z][A-Za-z0-9-]{0,127})?
+    ConstraintDescription: must be empty or a stack's name
+  SweepGraceMinutes:
+    Description: How long an orphan stays marked before the sweeper deletes it.
+    Type: Number
+    Default: 60
+    MinValue: 1
+  SweepMaxDeletions:
+    Description: The most resources that one sweep deletes. Reaching it raises an alarm.
+    Type: Number
+    Default: 100
+    MinValue: 1
+  SweepReportOnly:
+    Description: Make the sweeper report and delete nothing.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  OperatorPrefix:
+    Description: PrefixOperatorPolicy reaches only the clusters whose names start with this.
+    Type: String
+    Default: ci-
+    AllowedPattern: "[0-9A-Za-z][\\w-]{0,98}"
+    ConstraintDescription: must be the start of a cluster's name, with no wildcard
+  LogRetentionDays:
+    Description: How long the functions' logs and the API's access log are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+  AlarmEmail:
+    Description: An address to subscribe to the alarms.
+    Type: String
+    Default: ""
+    AllowedPattern: ([^@\s]+@[^@\s]+)?
+    ConstraintDescription: must be empty or an e-mail address
+
+Rules:
+  BoundaryIsGiven:
+    RuleCondition: !Equals [!Ref RequireBoundary, "true"]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+        AssertDescription: Set PermissionsBoundary to the ARN of a managed policy, as RequireBoundary is true.
+  OwnerHasATable:
+    RuleCondition: !Not [!Equals [!Ref OwnerStack, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ExistingTable, ""]]
+        AssertDescription: OwnerStack is only for taking over a table. Set ExistingTable too, or leave both empty.
+  SubnetsHaveGroups:
+    Assertions:
+      - Assert: !Or
+          - !And
+            - Fn::Contains: [!Ref KubernetesSubnets, ""]
+            - Fn::Contains: [!Ref KubernetesSecurityGroups, ""]
+          - !And
+            - !Not
+              - Fn::Contains: [!Ref KubernetesSubnets, ""]
+            - !Not
+              - Fn::Contains: [!Ref KubernetesSecurityGroups, ""]
+        AssertDescription: Set both KubernetesSubnets and KubernetesSecurityGroups, or neither.
+
+Conditions:
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+  HasPassableRoles: !Not [!Equals [!Join ["", !Ref PassableRoles], ""]]
+  HasOwner: !Not [!Equals [!Ref OwnerStack, ""]]
+  HasEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  InVPC: !Not [!Equals [!Join ["", !Ref KubernetesSubnets], ""]]
+  MakesTable: !Equals [!Ref ExistingTable, ""]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [arm64]
+    MemorySize: 512
+    # Below the Tasks' 90 s, so that a retry seldom overlaps its own invocation.
+    Timeout: 60
+    LoggingConfig:
+      LogGroup: !Ref FunctionLogs
+    Environment:
+      Variables:
+        SLIPWAY_OWNER: &owner !If [HasOwner, !Ref OwnerStack, !Ref "AWS::StackName"]
+        SLIPWAY_STACK_ID: !Ref AWS::StackId
+        SLIPWAY_PARTITION: !Ref AWS::Partition
+        SLIPWAY_ACCOUNT: !Ref AWS::AccountId
+        SLIPWAY_TABLE: &table !If [MakesTable, !Ref Table, !Ref ExistingTable]
+        SLIPWAY_TABLE_ARN: &tableARN !Sub
+          - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+          - Name: *table
+        # Spelled out, because the machines refer to the functions.
+        SLIPWAY_APPLY_MACHINE: &applyMachine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-apply
+        SLIPWAY_DELETE_MACHINE: &deleteMachine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-delete
+        SLIPWAY_NODE_MACHINE: &nodeMachine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-node
+        SLIPWAY_BOUNDARY: !Ref PermissionsBoundary
+        SLIPWAY_KUBERNETES_ROLES: !Sub ${KubernetesRole.Arn} ${NodeRole.Arn}
+        SLIPWAY_IN_VPC: !If [InVPC, "true", "false"]
+
+Resources:
+  # ---------------------------------------------------------------- The record
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    Condition: MakesTable
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # ------------------------------------------- Permissions that functions share
+
+  TablePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read and write Slipway's table
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - &readTable
+            Sid: ReadTable
+            Effect: Allow
+            Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"]
+            Resource: *tableARN
+          - Sid: WriteTable
+            Effect: Allow
+            Action: ["dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+            Resource: *tableARN
+
+  LookPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Look at what clusters are made of
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # What is missing has no tags and no path, so a narrower policy would
+          # answer "denied" where Slipway needs "not found".
+          - Sid: Look
+            Effect: Allow
+            Resource: "*"
+            Action:
+              - autoscaling:DescribeAutoScalingGroups
+              - autoscaling:DescribeAutoScalingInstances
+              - autoscaling:DescribeInstanceRefreshes
+              - autoscaling:DescribeLifecycleHooks
+              - autoscaling:DescribeScalingActivities
+              - ec2:DescribeAddresses
+              - ec2:DescribeAvailabilityZones
+              - ec2:DescribeImages
+              - ec2:DescribeInstanceTypeOfferings
+              - ec2:DescribeInstanceTypes
+              - ec2:DescribeInstances
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeKeyPairs
+              - ec2:DescribeLaunchTemplateVersions
+              - ec2:DescribeLaunchTemplates
+              - ec2:DescribeNatGateways
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeRouteTables
+              - ec2:DescribeSecurityGroupRules
+              - ec2:DescribeSecurityGroups
+              - ec2:DescribeSubnets
+              - ec2:DescribeTags
+              - ec2:DescribeVolumes
+              - ec2:DescribeVpcAttribute
+              - ec2:DescribeVpcEndpoints
+              - ec2:DescribeVpcs
+              - eks:DescribeAccessEntry
+              - eks:DescribeAddon
+              - eks:DescribeAddonConfiguration
+              - eks:DescribeAddonVersions
+              - eks:DescribeCluster
+              - eks:DescribeClusterVersions
+              - eks:DescribeFargateProfile
+              - eks:DescribeIdentityProviderConfig
+              - eks:DescribeInsight
+              - eks:DescribeNodegroup
+              - eks:DescribePodIdentityAssociation
+              - eks:DescribeUpdate
+              - eks:ListAccessEntries
+              - eks:ListAddons
+              - eks:ListAssociatedAccessPolicies
+              - eks:ListClusters
+              - eks:ListFargateProfiles
+              - eks:ListIdentityProviderConfigs
+              - eks:ListInsights
+              - eks:ListNodegroups
+              - eks:ListPodIdentityAssociations
+              - eks:ListTagsForResource
+              - eks:ListUpdates
+              - iam:GetInstanceProfile
+              - iam:GetOpenIDConnectProvider
+              - iam:GetRole
+              - iam:GetRolePolicy
+              - iam:ListAttachedRolePolicies
+              - iam:ListInstanceProfileTags
+              - iam:ListInstanceProfiles
+              - iam:ListInstanceProfilesForRole
+              - iam:ListOpenIDConnectProviderTags
+              - iam:ListOpenIDConnectProviders
+              - iam:ListRolePolicies
+              - iam:ListRoleTags
+              - iam:ListRoles
+              - logs:DescribeLogGroups
+              - logs:ListTagsForResource
+          - &findImages
+            Sid: FindImages
+            Effect: Allow
+            Action: ["ssm:GetParameter", "ssm:GetParameters"]
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
+
+  WakePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: End the wait of a step whose task token is in the table
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # The action takes no resource: the token is the authority.
+          - {Sid: Wake, Effect: Allow, Action: "states:SendTaskSuccess", Resource: "*"}
+
+  DispatchPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Start operations and announce how they end
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: StartOperations
+            Effect: Allow
+            Action: states:StartExecution
+            Resource: [*applyMachine, *deleteMachine]
+          - Sid: FollowOperations
+            Effect: Allow
+            Action: states:DescribeExecution
+            Resource:
+              - !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-apply:*
+              - !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-delete:*
+          - &announce
+            Sid: Announce
+            Effect: Allow
+            Action: events:PutEvents
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+            Condition:
+              StringEquals: {"events:source": slipway}
+
+  StartNodePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Start the machine that sees one instance in or out
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: StartNode, Effect: Allow, Action: "states:StartExecution", Resource: *nodeMachine}
+          - Sid: FollowNode
+            Effect: Allow
+            Action: states:DescribeExecution
+            Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-node:*
+
+  RemovePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Delete what carries this stack's tag
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: RemoveOwn
+            Effect: Allow
+            Resource: "*"
+            Condition: &ours
+              StringEquals:
+                aws:ResourceTag/slipway:stack: *owner
+            Action:
+              - ec2:DeleteInternetGateway
+              - ec2:DeleteKeyPair
+              - ec2:DeleteLaunchTemplate
+              - ec2:DeleteNatGateway
+              - ec2:DeleteRoute
+              - ec2:DeleteRouteTable
+              - ec2:DeleteSecurityGroup
+              - ec2:DeleteSubnet
+              - ec2:DeleteVpc
+              - ec2:DetachInternetGateway
+              - ec2:DisassociateRouteTable
+              - ec2:ReleaseAddress
+              - ec2:RevokeSecurityGroupEgress
+              - ec2:RevokeSecurityGroupIngress
+              - eks:DeleteAccessEntry
+              - eks:DeleteAddon
+              - eks:DeleteCluster
+              - eks:DeleteFargateProfile
+              - eks:DeleteNodegroup
+              - eks:DeletePodIdentityAssociation
+              - eks:DisassociateIdentityProviderConfig
+              - iam:DeleteOpenIDConnectProvider
+              - logs:DeleteLogGroup
+          - Sid: RemoveOwnGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CancelInstanceRefresh
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:UpdateAutoScalingGroup
+            Resource: &ownGroups !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/slipway-*
+            Condition: *ours
+          - Sid: RemoveOwnRoles
+            Effect: Allow
+            Action:
+              - iam:DeleteInstanceProfile
+              - iam:DeleteRole
+              - iam:DeleteRolePolicy
+              - iam:DetachRolePolicy
+              - iam:RemoveRoleFromInstanceProfile
+            Resource:
+              - &ownRoles !Sub
+                - arn:${AWS::Partition}:iam::${AWS::AccountId}:role/slipway/${Owner}-${AWS::Region}/*
+                - Owner: *owner
+              - &ownProfiles !Sub
+                - arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/slipway/${Owner}-${AWS::Region}/*
+                - Owner: *owner
+            Condition: *ours
+          # On behalf: an add-on's pod identities go with it, and carry no tags.
+          - Sid: RemoveAddonIdentities
+            Effect: Allow
+            Action: eks:DeleteAddon
+            Resource: &podIdentities !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:podidentityassociation/*
+
+  PassPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Give Slipway's own roles, and those in PassableRoles, to EKS and EC2
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # On behalf: every call that names a role or an instance profile.
+          - Sid: PassOwnRoles
+            Effect: Allow
+            Action: iam:PassRole
+            Resource: *ownRoles
+            Condition: &toClusters
+              StringLikeIfExists:
+                iam:PassedToService: [eks.amazonaws.com, eks-*.amazonaws.com, pods.eks.amazonaws.com, ec2.amazonaws.com, ec2.amazonaws.com.cn, autoscaling.amazonaws.com]
+          - !If
+            - HasPassableRoles
+            - Sid: PassListedRoles
+              Effect: Allow
+              Action: iam:PassRole
+              Resource: !Ref PassableRoles
+              Condition: *toClusters
+            - !Ref AWS::NoValue
+
+  EnterPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Remake the holder's own access entry in this stack's clusters
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: OwnEntry
+            Effect: Allow
+            Action: ["eks:CreateAccessEntry", "eks:DeleteAccessEntry"]
+            Resource: "*"
+            Condition:
+              StringEquals:
+                aws:ResourceTag/slipway:stack: *owner
+              ArnEquals:
+                eks:principalArn: ${aws:PrincipalArn}
+          - Sid: OwnEntryPolicy
+            Effect: Allow
+            Action: eks:AssociateAccessPolicy
+            Resource: &entries !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:access-entry/*
+            Condition:
+              StringEquals:
+                aws:ResourceTag/slipway:stack: *owner
+              ArnEquals:
+                eks:principalArn: ${aws:PrincipalArn}
+          # On behalf: tagging on create, which EKS checks on the cluster or on
+          # the new entry.
+          - {Sid: TagInOwnCluster, Effect: Allow, Action: "eks:TagResource", Resource: "*", Condition: *ours}
+          - Sid: TagNewEntry
+            Effect: Allow
+            Action: eks:TagResource
+            Resource: *entries
+            Condition: &taggedOurs
+              StringEquals:
+                aws:RequestTag/slipway:stack: *owner
+
+  # -------------------------------------------------------------------- The API
+
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      Auth:
+        EnableIamAuthorizer: true
+        DefaultAuthorizer: AWS_IAM
+      DefaultRouteSettings:
+        ThrottlingRateLimit: 50
+        ThrottlingBurstLimit: 200
+      AccessLogSettings:
+        DestinationArn: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:${AccessLogs}
+        Format: >-
+          {"time":"$context.requestTime","requestId":"$context.requestId","caller":"$context.identity.userArn",
+          "ip":"$context.identity.sourceIp","method":"$context.httpMethod","path":"$context.path",
+          "status":"$context.status","milliseconds":"$context.responseLatency","error":"$context.error.message"}
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata: &make {BuildMethod: makefile}
+    Properties:
+      Description: Stores requests and reports on clusters
+      CodeUri: .
+      Timeout: 29
+      Environment:
+        Variables:
+          SLIPWAY_SWEEPER: &sweeper !Sub ${AWS::StackName}-sweeper
+      Policies:
+        - !Ref TablePolicy
+        - !Ref DispatchPolicy
+        - !Ref WakePolicy
+        - Version: "2012-10-17"
+          Statement:
+            - {Sid: FindVersions, Effect: Allow, Action: "eks:DescribeClusterVersions", Resource: "*"}
+            - *findImages
+            - &startSweep
+              Sid: StartSweep
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-sweeper
+      Events:
+        List: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/clusters"}}
+        Apply: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: PUT, Path: "/v1/clusters/{name}"}}
+        Status: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/clusters/{name}"}}
+        Delete: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: DELETE, Path: "/v1/clusters/{name}"}}
+        Events: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/clusters/{name}/events"}}
+        Spec: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/clusters/{name}/spec"}}
+        Groups: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/clusters/{name}/nodegroups"}}
+        Cancel: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/cancel"}}
+        Release: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/release"}}
+        Refresh: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/nodegroups/{group}/refresh"}}
+        Force: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/nodegroups/{group}/force"}}
+        Sweep: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/sweeps"}}
+        Report: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/sweeps/{id}"}}
+        Confirm: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/installation/confirm"}}
+
+  PlanFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Says what an apply would change, and can change nothing
+      CodeUri: .
+      Timeout: 29
+      Policies:
+        - !Ref LookPolicy
+        - Version: "2012-10-17"
+          Statement: [*readTable]
+      Events:
+        Plan: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/plan"}}
+
+  # --------------------------------------------------------- The state machines
+
+  ApplyMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-apply
+      DefinitionUri: statemachines/apply.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        NetworkFunction: !GetAtt NetworkFunction.Arn
+        IdentityFunction: !GetAtt IdentityFunction.Arn
+        ClusterFunction: !GetAtt ClusterFunction.Arn
+        NodesFunction: !GetAtt NodesFunction.Arn
+        KubernetesFunction: !GetAtt KubernetesFunction.Arn
+        TeardownFunction: !GetAtt TeardownFunction.Arn
+        WaitFunction: !GetAtt WaitFunction.Arn
+        FinishFunction: !GetAtt FinishFunction.Arn
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: RunSteps
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource:
+                - !GetAtt NetworkFunction.Arn
+                - !GetAtt IdentityFunction.Arn
+                - !GetAtt ClusterFunction.Arn
+                - !GetAtt NodesFunction.Arn
+                - !GetAtt KubernetesFunction.Arn
+                - !GetAtt TeardownFunction.Arn
+                - !GetAtt WaitFunction.Arn
+                - !GetAtt FinishFunction.Arn
+
+  DeleteMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-delete
+      DefinitionUri: statemachines/delete.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        TeardownFunction: !GetAtt TeardownFunction.Arn
+        LeftoversFunction: !GetAtt LeftoversFunction.Arn
+        WaitFunction: !GetAtt WaitFunction.Arn
+        FinishFunction: !GetAtt FinishFunction.Arn
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: RunSteps
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource:
+                - !GetAtt TeardownFunction.Arn
+                - !GetAtt LeftoversFunction.Arn
+                - !GetAtt WaitFunction.Arn
+                - !GetAtt FinishFunction.Arn
+
+  NodeMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-node
+      DefinitionUri: statemachines/node.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        NodeFunction: !GetAtt NodeFunction.Arn
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: RunSteps
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource:
+                - !GetAtt NodeFunction.Arn
+
+  # ------------------------------------------------------------------ The steps
+
+  NetworkFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Makes VPCs, gateways, routes, security groups and key pairs
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: Create
+              Effect: Allow
+              Action: ["ec2:AllocateAddress", "ec2:CreateInternetGateway", "ec2:CreateVpc", "ec2:ImportKeyPair"]
+              Resource: "*"
+              Condition: *taggedOurs
+            # EC2 checks these twice: on the new resource here, and on its
+            # parent below.
+            - Sid: CreateInside
+              Effect: Allow
+              Action: ["ec2:AuthorizeSecurityGroupIngress", "ec2:CreateNatGateway", "ec2:CreateRouteTable", "ec2:CreateSecurityGroup", "ec2:CreateSubnet"]
+              NotResource: &anyVPC !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:vpc/*
+              Condition: *taggedOurs
+            - {Sid: CreateGroupInAnyVPC, Effect: Allow, Action: "ec2:CreateSecurityGroup", Resource: *anyVPC}
+            # On behalf: tagging on create.
+            - Sid: TagNew
+              Effect: Allow
+              Action: ec2:CreateTags
+              Resource: "*"
+              Condition:
+                StringEquals:
+                  ec2:CreateAction:
+                    - AllocateAddress
+                    - AuthorizeSecurityGroupIngress
+                    - CreateInternetGateway
+                    - CreateNatGateway
+                    - CreateRouteTable
+                    - CreateSecurityGroup
+                    - CreateSubnet
+                    - CreateVpc
+                    - ImportKeyPair
+            - Sid: ChangeOwn
+              Effect: Allow
+              Resource: "*"
+              Condition: *ours
+              Action:
+                - ec2:AssociateRouteTable
+                - ec2:AttachInternetGateway
+                - ec2:AuthorizeSecurityGroupIngress
+                - ec2:CreateNatGateway
+                - ec2:CreateRoute
+                - ec2:CreateRouteTable
+                - ec2:CreateSubnet
+                - ec2:CreateTags
+                - ec2:DeleteNatGateway
+                - ec2:DeleteRoute
+                - ec2:DeleteTags
+                - ec2:ModifySubnetAttribute
+                - ec2:ModifyVpcAttribute
+                - ec2:ReplaceRoute
+                - ec2:ReplaceRouteTableAssociation
+                - ec2:RevokeSecurityGroupIngress
+            # The group that EKS makes for a cluster gets none of its tags.
+            - Sid: OpenClusterGroup
+              Effect: Allow
+              Action: ["ec2:AuthorizeSecurityGroupIngress", "ec2:RevokeSecurityGroupIngress"]
+              Resource: "*"
+              Condition: &madeByEKS
+                "Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}
+
+  IdentityFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Makes roles, instance profiles and OIDC providers
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref PassPolicy
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: Create
+              Effect: Allow
+              Action:
+                - iam:CreateInstanceProfile
+                - iam:CreateOpenIDConnectProvider
+                - iam:CreateRole
+                - iam:TagInstanceProfile
+                - iam:TagOpenIDConnectProvider
+                - iam:TagRole
+              Resource: &ownIdentities
+                - *ownRoles
+                - *ownProfiles
+                - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:oidc-provider/oidc*eks.*
+              Condition: *taggedOurs
+            - Sid: ChangeOwn
+              Effect: Allow
+              Resource: *ownIdentities
+              Condition: *ours
+              Action:
+                - iam:AddRoleToInstanceProfile
+                - iam:AttachRolePolicy
+                - iam:DeleteRolePermissionsBoundary
+                - iam:DeleteRolePolicy
+                - iam:DetachRolePolicy
+                - iam:PutRolePermissionsBoundary
+                - iam:PutRolePolicy
+                - iam:RemoveRoleFromInstanceProfile
+                - iam:TagInstanceProfile
+                - iam:TagOpenIDConnectProvider
+                - iam:TagRole
+                - iam:UntagInstanceProfile
+                - iam:UntagOpenIDConnectProvider
+                - iam:UntagRole
+                - iam:UpdateAssumeRolePolicy
+            - !If
+              - HasBoundary
+              - Sid: OnlyWithinBoundary
+                Effect: Deny
+                Action: ["iam:AttachRolePolicy", "iam:CreateRole", "iam:PutRolePermissionsBoundary", "iam:PutRolePolicy"]
+                Resource: "*"
+                Condition:
+                  StringNotEquals:
+                    iam:PermissionsBoundary: !Ref PermissionsBoundary
+              - !Ref AWS::NoValue
+            - !If
+              - HasBoundary
+              - {Sid: KeepBoundary, Effect: Deny, Action: "iam:DeleteRolePermissionsBoundary", Resource: "*"}
+              - !Ref AWS::NoValue
+
+  ClusterFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Makes and upgrades control planes, with their access, add-ons and Fargate profiles
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref PassPolicy
+        - Version: "2012-10-17"
+          Statement:
+            - {Sid: Create, Effect: Allow, Action: ["eks:CreateCluster", "eks:TagResource"], Resource: "*", Condition: *taggedOurs}
+            - Sid: ChangeOwn
+              Effect: Allow
+              Resource: "*"
+              Condition: *ours
+              Action:
+                - eks:AssociateAccessPolicy
+                - eks:AssociateEncryptionConfig
+                - eks:AssociateIdentityProviderConfig
+                - eks:CreateAccessEntry
+                - eks:CreateAddon
+                - eks:CreateFargateProfile
+                - eks:CreatePodIdentityAssociation
+                - eks:DeleteAccessEntry
+                - eks:DeleteAddon
+                - eks:DeleteCluster
+                - eks:DeleteFargateProfile
+                - eks:DeletePodIdentityAssociation
+                - eks:DisassociateAccessPolicy
+                - eks:DisassociateIdentityProviderConfig
+                - eks:TagResource
+                - eks:UntagResource
+                - eks:UpdateAccessEntry
+                - eks:UpdateAddon
+                - eks:UpdateClusterConfig
+                - eks:UpdateClusterVersion
+                - eks:UpdatePodIdentityAssociation
+            # On behalf: an add-on's pod identities are checked with it, and
+            # carry no tags.
+            - {Sid: AddonIdentities, Effect: Allow, Action: ["eks:CreateAddon", "eks:DeleteAddon", "eks:UpdateAddon"], Resource: *podIdentities}
+            - Sid: CreateLogGroup
+              Effect: Allow
+              Action: ["logs:CreateLogGroup", "logs:TagResource"]
+              Resource: &clusterLogs !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/eks/*
+              Condition: *taggedOurs
+            - Sid: ChangeOwnLogGroup
+              Effect: Allow
+              Action: ["logs:DeleteRetentionPolicy", "logs:PutRetentionPolicy", "logs:TagResource", "logs:UntagResource"]
+              Resource: *clusterLogs
+              Condition: *ours
+            # On behalf: an account's first cluster and first Fargate profile.
+            - Sid: LinkServices
+              Effect: Allow
+              Action: iam:CreateServiceLinkedRole
+              Resource: &linkedRoles !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/*
+              Condition:
+                StringEquals:
+                  iam:AWSServiceName: [eks.amazonaws.com, eks-fargate.amazonaws.com]
+            # On behalf: secretsEncryption. The key's own policy must agree.
+            - Sid: EncryptSecrets
+              Effect: Allow
+              Action: ["kms:CreateGrant", "kms:DescribeKey"]
+              Resource: !Sub arn:${AWS::Partition}:kms:${AWS::Region}:*:*
+
+  NodesFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Makes and rolls node groups
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref PassPolicy
+        - !Ref WakePolicy
+        - !Ref StartNodePolicy
+        - Version: "2012-10-17"
+          Statement:
+            - *announce
+            - {Sid: CreateTemplate, Effect: Allow, Action: "ec2:CreateLaunchTemplate", Resource: "*", Condition: *taggedOurs}
+            - {Sid: CreateGroup, Effect: Allow, Action: "autoscaling:CreateAutoScalingGroup", Resource: *ownGroups, Condition: *taggedOurs}
+            # On behalf: tagging on create.
+            - Sid: TagNew
+              Effect: Allow
+              Action: ec2:CreateTags
+              Resource: "*"
+              Condition:
+                StringEquals:
+                  ec2:CreateAction: [CreateLaunchTemplate, RunInstances]
+            - Sid: TagNewManagedGroup
+              Effect: Allow
+              Action: eks:TagResource
+              Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
+              Condition: *taggedOurs
+            - Sid: ChangeOwn
+              Effect: Allow
+              Resource: "*"
+              Condition: *ours
+              Action:
+                - ec2:CreateLaunchTemplateVersion
+                - ec2:CreateTags
+                - ec2:DeleteTags
+                - eks:CreateNodegroup
+                - eks:DeleteNodegroup
+                - eks:TagResource
+                - eks:UntagResource
+                - eks:UpdateNodegroupConfig
+                - eks:UpdateNodegroupVersion
+            - Sid: ChangeOwnGroups
+              Effect: Allow
+              Resource: *ownGroups
+              Condition: *ours
+              Action:
+                - autoscaling:AttachLoadBalancerTargetGroups
+                - autoscaling:AttachLoadBalancers
+                - autoscaling:CancelInstanceRefresh
+                - autoscaling:CompleteLifecycleAction
+                - autoscaling:CreateOrUpdateTags
+                - autoscaling:DeleteLifecycleHook
+                - autoscaling:DeleteTags
+                - autoscaling:DetachLoadBalancerTargetGroups
+                - autoscaling:DetachLoadBalancers
+                - autoscaling:PutLifecycleHook
+                - autoscaling:RollbackInstanceRefresh
+                - autoscaling:StartInstanceRefresh
+                - autoscaling:TerminateInstanceInAutoScalingGroup
+                - autoscaling:UpdateAutoScalingGroup
+            # The Auto Scaling group behind a managed group gets none of its tags.
+            - Sid: TagManagedGroups
+              Effect: Allow
+              Action: ["autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"]
+              Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/eks-*
+              Condition:
+                "Null": {"aws:ResourceTag/eks:cluster-name": "false"}
+            # On behalf: EKS and Auto Scaling try a dry run of a group's launch
+            # template, whose image, subnets and groups may be anyone's.
+            - {Sid: UseTemplates, Effect: Allow, Action: "ec2:RunInstances", Resource: "*"}
+            # On behalf: an account's first group of each kind.
+            - Sid: LinkServices
+              Effect: Allow
+              Action: iam:CreateServiceLinkedRole
+              Resource: *linkedRoles
+              Condition:
+                StringEquals:
+                  iam:AWSServiceName: [autoscaling.amazonaws.com, eks-nodegroup.amazonaws.com, spot.amazonaws.com]
+
+  KubernetesFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Waits for nodes, drains removed groups and writes service accounts
+      CodeUri: .
+      Role: !GetAtt KubernetesRole.Arn
+      VpcConfig: &vpc !If
+        - InVPC
+        - SubnetIds: !Ref KubernetesSubnets
+          SecurityGroupIds: !Ref KubernetesSecurityGroups
+        - !Ref AWS::NoValue
+
+  # This role and NodeRole are written out because every function is told
+  # their ARNs, for the clusters' access entries.
+  KubernetesRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: &trustLambda
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: &speaksToKubernetes
+        - !If
+          - InVPC
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaBasicExecutionRole
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref WakePolicy
+        - !Ref EnterPolicy
+      Policies: &endsHooks
+        - PolicyName: Hooks
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: EndHooks
+                Effect: Allow
+                Action: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat", "autoscaling:TerminateInstanceInAutoScalingGroup"]
+                Resource: *ownGroups
+                Condition: *ours
+
+  NodeFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Holds a new instance until it is Ready, and drains an old one
+      CodeUri: .
+      Role: !GetAtt NodeRole.Arn
+      VpcConfig: *vpc
+
+  NodeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *trustLambda
+      ManagedPolicyArns: *speaksToKubernetes
+      Policies: *endsHooks
+
+  TeardownFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Deletes or releases what Slipway made
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref RemovePolicy
+        - Version: "2012-10-17"
+          Statement:
+            - {Sid: LiftProtection, Effect: Allow, Action: "eks:UpdateClusterConfig", Resource: "*", Condition: *ours}
+            - Sid: EmptyOwnGroups
+              Effect: Allow
+              Action: ["autoscaling:CompleteLifecycleAction", "autoscaling:TerminateInstanceInAutoScalingGroup"]
+              Resource: *ownGroups
+              Condition: *ours
+            - {Sid: CloseClusterGroup, Effect: Allow, Action: "ec2:RevokeSecurityGroupIngress", Resource: "*", Condition: *madeByEKS}
+            - Sid: Release
+              Effect: Allow
+              Resource: "*"
+              Condition: *ours
+              Action:
+                - autoscaling:DeleteTags
+                - ec2:DeleteTags
+                - eks:UntagResource
+                - iam:UntagInstanceProfile
+                - iam:UntagOpenIDConnectProvider
+                - iam:UntagRole
+                - logs:UntagResource
+
+  LeftoversFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Deletes what a deleted cluster's controllers made
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: LookAtBalancers
+              Effect: Allow
+              Resource: "*"
+              Action:
+                - elasticloadbalancing:DescribeListeners
+                - elasticloadbalancing:DescribeLoadBalancerAttributes
+                - elasticloadbalancing:DescribeLoadBalancers
+                - elasticloadbalancing:DescribeTags
+                - elasticloadbalancing:DescribeTargetGroups
+            # The mark of these is a tag whose key holds the cluster's name,
+            # and IAM has no wildcard for a key.
+            - Sid: RemoveUnmarked
+              Effect: Allow
+              Resource: "*"
+              Condition:
+                StringEquals:
+                  aws:RequestedRegion: !Ref AWS::Region
+              Action:
+                - ec2:DeleteLaunchTemplate
+                - ec2:DeleteNetworkInterface
+                - ec2:DeleteSecurityGroup
+                - ec2:DeleteVolume
+                - ec2:DeleteVpcEndpoints
+                - ec2:RevokeSecurityGroupEgress
+                - ec2:RevokeSecurityGroupIngress
+                - ec2:TerminateInstances
+                - elasticloadbalancing:DeleteListener
+                - elasticloadbalancing:DeleteLoadBalancer
+                - elasticloadbalancing:DeleteTargetGroup
+            - Sid: RemoveProfiles
+              Effect: Allow
+              Action: ["iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
+              Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
+
+  WaitFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Stores the task token of a waiting step
+      CodeUri: .
+      Policies: [!Ref TablePolicy, !Ref WakePolicy]
+
+  FinishFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Joins branches, and records how an operation ended
+      CodeUri: .
+      Policies: [!Ref TablePolicy, !Ref DispatchPolicy, !Ref WakePolicy]
+
+  # ----------------------------------------------------- What events set going
+
+  ResumeFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Wakes the steps that an event concerns
+      CodeUri: .
+      Policies: [!Ref TablePolicy, !Ref WakePolicy]
+      # A rule's own dead-letter queue never sees a function's errors.
+      EventInvokeConfig: &keepFailures
+        DestinationConfig:
+          OnFailure: {Type: SQS, Destination: !GetAtt DeadLetters.Arn}
+      Events:
+        EKS:
+          Type: EventBridgeRule
+          Properties:
+            RetryPolicy: &forAnHour {MaximumEventAgeInSeconds: 3600, MaximumRetryAttempts: 20}
+            DeadLetterConfig: &keepUndelivered {Arn: !GetAtt DeadLetters.Arn}
+            Pattern:
+              source: [aws.eks]
+              detail-type: [{prefix: "EKS Cluster "}, {prefix: "EKS Managed Update "}, {prefix: "EKS Addon "}]
+        AutoScaling:
+          Type: EventBridgeRule
+          Properties:
+            RetryPolicy: *forAnHour
+            DeadLetterConfig: *keepUndelivered
+            Pattern:
+              source: [aws.autoscaling]
+              detail-type:
+                - prefix: "EC2 Auto Scaling Instance Refresh "
+                - EC2 Instance Launch Successful
+                - EC2 Instance Launch Unsuccessful
+                - EC2 Instance Terminate Successful
+                - EC2 Instance Terminate Unsuccessful
+              detail:
+                AutoScalingGroupName: [{prefix: slipway-}, {prefix: eks-}]
+
+  HookFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Starts the node machine for an instance that a lifecycle hook holds
+      CodeUri: .
+      Policies:
+        - !Ref TablePolicy
+        - !Ref StartNodePolicy
+        - Version: "2012-10-17"
+          Statement:
+            - {Sid: LookAtGroups, Effect: Allow, Action: "autoscaling:DescribeAutoScalingGroups", Resource: "*"}
+      EventInvokeConfig: *keepFailures
+      Events:
+        Held:
+          Type: EventBridgeRule
+          Properties:
+            RetryPolicy: *forAnHour
+            DeadLetterConfig: *keepUndelivered
+            Pattern:
+              source: [aws.autoscaling]
+              detail-type: [EC2 Instance-launch Lifecycle Action, EC2 Instance-terminate Lifecycle Action]
+              detail:
+                LifecycleHookName:
+                  - prefix: !Sub
+                      - slipway_${Owner}_
+                      - Owner: *owner
+
+  SuperviseFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Replaces an execution that ended without finishing
+      CodeUri: .
+      Policies: [!Ref TablePolicy, !Ref DispatchPolicy, !Ref WakePolicy]
+      EventInvokeConfig: *keepFailures
+      Events:
+        Ended:
+          Type: EventBridgeRule
+          Properties:
+            RetryPolicy: *forAnHour
+            DeadLetterConfig: *keepUndelivered
+            Pattern:
+              source: [aws.states]
+              detail-type: [Step Functions Execution Status Change]
+              detail:
+                stateMachineArn: [*applyMachine, *deleteMachine]
+                status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
+
+  SweeperFunction:
+    Type: AWS::Serverless::Function
+    Metadata: *make
+    Properties:
+      Description: Deletes orphans and expired clusters, and restarts what has stopped
+      CodeUri: .
+      FunctionName: *sweeper
+      Timeout: 900
+      Environment:
+        Variables:
+          SLIPWAY_SWEEPER: *sweeper
+          SLIPWAY_SWEEP_GRACE_MINUTES: !Ref SweepGraceMinutes
+          SLIPWAY_SWEEP_MAX_DELETIONS: !Ref SweepMaxDeletions
+          SLIPWAY_SWEEP_REPORT_ONLY: !Ref SweepReportOnly
+      Policies:
+        - !Ref TablePolicy
+        - !Ref LookPolicy
+        - !Ref RemovePolicy
+        - !Ref DispatchPolicy
+        - !Ref WakePolicy
+        - !Ref StartNodePolicy
+        - Version: "2012-10-17"
+          Statement: [*startSweep]
+      EventInvokeConfig: *keepFailures
+      Events:
+        Timer:
+          Type: Schedule
+          Properties:
+            Schedule: rate(15 minutes)
+            DeadLetterConfig: *keepUndelivered
+
+  # ------------------------------------------------------------ Logs and alarms
+
+  FunctionLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  AccessLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+
+  DeadLettersPolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref DeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt DeadLetters.Arn
+            Condition:
+              ArnLike:
+                aws:SourceArn: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/*
+
+  Alarms:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasEmail
+    Properties:
+      TopicArn: !Ref Alarms
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  OperationsFailedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An apply or delete failed. `slipway list` shows which, and `slipway status` why.
+      Namespace: Slipway
+      MetricName: OperationsFailed
+      Dimensions: &thisStack
+        - Name: Stack
+          Value: *owner
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An event could not be handled. Read the dead-letter queue and the functions' logs, then purge the queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions:
+        - Name: QueueName
+          Value: !GetAtt DeadLetters.QueueName
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  SweepCapAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A sweep reached SweepMaxDeletions. See what the next would delete with `slipway sweep --dry-run`.
+      Namespace: Slipway
+      MetricName: SweepCapReached
+      Dimensions: *thisStack
+      Statistic: Sum
+      Period: 900
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  SweeperStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: No sweep has finished for an hour, so nothing expires or heals. Read the functions' logs.
+      Namespace: Slipway
+      MetricName: SweepsCompleted
+      Dimensions: *thisStack
+      Statistic: Sum
+      Period: 900
+      EvaluationPeriods: 4
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Alarms]
+
+  # ------------------------------------------------------- Policies for callers
+
+  # The stage is spelled out, because a * in its place would match slashes too.
+  ReaderPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Read Slipway's clusters and reports, and ask for plans
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - &findEndpoint {Sid: FindEndpoint, Effect: Allow, Action: "cloudformation:DescribeStacks", Resource: !Ref "AWS::StackId"}
+          - Sid: Read
+            Effect: Allow
+            Action: execute-api:Invoke
+            Resource:
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/clusters/*/plan
+
+  OperatorPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Do anything through Slipway's API
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - *findEndpoint
+          - Sid: Operate
+            Effect: Allow
+            Action: execute-api:Invoke
+            Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/*
+
+  PrefixOperatorPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: List Slipway's clusters, and operate those whose names start with OperatorPrefix
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - *findEndpoint
+          - Sid: OperateByPrefix
+            Effect: Allow
+            Action: execute-api:Invoke
+            Resource:
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/clusters
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/GET/v1/clusters/${OperatorPrefix}*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/PUT/v1/clusters/${OperatorPrefix}*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/POST/v1/clusters/${OperatorPrefix}*
+              - !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/$default/DELETE/v1/clusters/${OperatorPrefix}*
+
+Outputs:
+  Endpoint:
+    Description: The API's URL
+    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  ReaderPolicy:
+    Description: Attach to those who may look and plan
+    Value: !Ref ReaderPolicy
+  OperatorPolicy:
+    Description: Attach to those who may create, change and delete any cluster
+    Value: !Ref OperatorPolicy
+  PrefixOperatorPolicy:
+    Description: Attach to a CI role, which then reaches only the names that start with OperatorPrefix
+    Value: !Ref PrefixOperatorPolicy
+  Table:
+    Description: The record of every cluster. It outlives the stack
+    Value: *table
+  AlarmTopic:
+    Description: The SNS topic that the alarms go to
+    Value: !Ref Alarms
+  DeadLetterQueue:
+    Description: Events that could not be handled
+    Value: !Ref DeadLetters
+  FunctionLogs:
+    Description: The log group of all the functions
+    Value: !Ref FunctionLogs
+  AccessLogs:
+    Description: The log group of the API's requests
+    Value: !Ref AccessLogs
