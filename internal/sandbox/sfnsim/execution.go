@@ -50,18 +50,26 @@ type Summary struct {
 func (s *Service) Executions() []Summary {
 	all := make([]Summary, len(s.executions))
 	for i, e := range s.executions {
-		r := e.report()
-		all[i] = Summary{
-			ARN: e.arn, Machine: e.machine, Name: e.name, Input: e.input, Started: e.started.Sub(sim.Start).Seconds(),
-			Status: r.Status, Error: r.Error, Cause: r.Cause,
-			Transitions: r.Transitions, HistoryEvents: r.HistoryEvents, LargestPayload: r.LargestPayload,
-		}
-		if e.stopped != nil {
-			all[i].Stopped = new(e.stopped.Sub(sim.Start).Seconds())
-		}
+		all[i] = e.summary()
 	}
 	return all
 }
+
+func (e *execution) summary() Summary {
+	r := e.report()
+	summary := Summary{
+		ARN: e.arn, Machine: e.machine, Name: e.name, Input: e.input, Started: e.started.Sub(sim.Start).Seconds(),
+		Status: r.Status, Error: r.Error, Cause: r.Cause,
+		Transitions: r.Transitions, HistoryEvents: r.HistoryEvents, LargestPayload: r.LargestPayload,
+	}
+	if e.stopped != nil {
+		summary.Stopped = new(e.stopped.Sub(sim.Start).Seconds())
+	}
+	return summary
+}
+
+// Watch has fn told of every later execution as it starts and as it ends.
+func (s *Service) Watch(fn func(Summary)) { s.watchers = append(s.watchers, fn) }
 
 // Running counts the executions that have not ended.
 func (s *Service) Running() int { return s.running }
@@ -135,6 +143,9 @@ type payloadDetails struct {
 }
 
 func (s *Service) announce(e *execution) {
+	for _, watch := range s.watchers {
+		watch(e.summary())
+	}
 	r := e.report()
 	detail := statusChange{
 		ExecutionARN: e.arn, StateMachineARN: s.MachineARN(e.machine), Name: e.name, Status: r.Status,

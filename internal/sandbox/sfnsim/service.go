@@ -34,6 +34,7 @@ type Service struct {
 	executions      []*execution
 	byARN           map[string]*execution
 	serial, running int
+	watchers        []func(Summary)
 }
 
 type machine struct {
