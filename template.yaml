@@ -458,7 +458,7 @@ Resources:
 
   ApiFunction:
     Type: AWS::Serverless::Function
-    Metadata: &make {BuildMethod: makefile}
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Stores requests and reports on clusters
       CodeUri: .
@@ -497,7 +497,7 @@ Resources:
 
   PlanFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Says what an apply would change, and can change nothing
       CodeUri: .
@@ -586,7 +586,7 @@ Resources:
 
   NetworkFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Makes VPCs, gateways, routes, security groups and key pairs
       CodeUri: .
@@ -656,7 +656,7 @@ Resources:
 
   IdentityFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Makes roles, instance profiles and OIDC providers
       CodeUri: .
@@ -717,7 +717,7 @@ Resources:
 
   ClusterFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Makes and upgrades control planes, with their access, add-ons and Fargate profiles
       CodeUri: .
@@ -783,7 +783,7 @@ Resources:
 
   NodesFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Makes and rolls node groups
       CodeUri: .
@@ -865,7 +865,7 @@ Resources:
 
   KubernetesFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Waits for nodes, drains removed groups and writes service accounts
       CodeUri: .
@@ -907,7 +907,7 @@ Resources:
 
   NodeFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Holds a new instance until it is Ready, and drains an old one
       CodeUri: .
@@ -923,7 +923,7 @@ Resources:
 
   TeardownFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Deletes or releases what Slipway made
       CodeUri: .
@@ -955,7 +955,7 @@ Resources:
 
   LeftoversFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Deletes what a deleted cluster's controllers made
       CodeUri: .
@@ -1000,7 +1000,7 @@ Resources:
 
   WaitFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Stores the task token of a waiting step
       CodeUri: .
@@ -1008,7 +1008,7 @@ Resources:
 
   FinishFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Joins branches, and records how an operation ended
       CodeUri: .
@@ -1018,7 +1018,7 @@ Resources:
 
   ResumeFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Wakes the steps that an event concerns
       CodeUri: .
@@ -1054,7 +1054,7 @@ Resources:
 
   HookFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Starts the node machine for an instance that a lifecycle hook holds
       CodeUri: .
@@ -1082,7 +1082,7 @@ Resources:
 
   SuperviseFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Replaces an execution that ended without finishing
       CodeUri: .
@@ -1103,7 +1103,7 @@ Resources:
 
   SweeperFunction:
     Type: AWS::Serverless::Function
-    Metadata: *make
+    Metadata: {BuildMethod: makefile}
     Properties:
       Description: Deletes orphans and expired clusters, and restarts what has stopped
       CodeUri: .

@@ -1,0 +1,47 @@
+.DEFAULT_GOAL := help
+.PHONY: help build test demo lint interop soak bench dist e2e-aws
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PYTHON ?= python3
+SLIPWAY_TOOLS ?= $(CURDIR)/.tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the CLI as bin/slipway
+	go build -o bin/slipway ./cmd/slipway
+
+test: ## Run the tests; they need only Go. TESTFLAGS=-race adds the race detector
+	go test $(TESTFLAGS) ./...
+
+demo: build ## Create, change and delete a cluster in the sandbox
+	bin/slipway demo
+
+lint: ## Check the Go and the template; needs golangci-lint, and cfn-lint in PYTHON
+	@unformatted=$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go')); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go vet -tags interop ./...
+	golangci-lint run
+	$(PYTHON) tools/lint-template.py
+
+interop: ## Install other implementations of AWS and Kubernetes, and test against them
+	SLIPWAY_TOOLS="$(SLIPWAY_TOOLS)" tools/interop/install
+	PATH="$(SLIPWAY_TOOLS)/bin:$$PATH" go test -tags interop -count=1 -timeout 30m ./interop/... ./internal/store
+	$(if $(SLIPWAY_CORPUS),go test -count=1 -run Recordings ./internal/sandbox/asl ./internal/sandbox/pattern,@echo "SLIPWAY_CORPUS is not set: AWS's recordings were not compared")
+
+soak: ## Run thousands of seeded fault scenarios
+	go test ./internal/chaos -run Soak -soak -timeout 40m -v
+
+bench: ## Measure the figures in docs/performance.md
+	go run ./tools/bench
+
+dist: ## Build the CLI for PLATFORMS and a stack that deploys without Go, in dist/
+	tools/dist $(PLATFORMS)
+
+e2e-aws: ## Create, upgrade, roll and delete a cluster in YOUR AWS account (costs money)
+	go run ./e2e $(E2E_FLAGS)
+
+# `sam build` calls this for each function, by its logical ID.
+build-%Function:
+	@test -n "$(ARTIFACTS_DIR)" || { echo "set ARTIFACTS_DIR to the folder for the binary, as sam build does"; exit 2; }
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -trimpath -buildvcs=false -tags lambda.norpc -ldflags '-s -w' \
+		-o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
