@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/sandbox"
+)
+
+func (a *app) applyCommand() *cobra.Command {
+	var flags fileFlags
+	var noWait, yes, rehearse bool
+	cmd := flags.requireOn(&cobra.Command{
+		Use:   "apply -f FILE",
+		Short: "Create or change a cluster, and follow its progress",
+		Long: "Create or change a cluster, and follow its progress. The same file again resumes a failed operation and repairs drift.\n" +
+			"Before anything is deleted or replaced, apply shows the plan and asks.",
+		Example: "  slipway apply -f cluster.yaml\n  slipway apply -f ci.yaml --name pr-123 --ttl 4h --yes",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			file, err := a.load(&flags, forAPI())
+			if err != nil {
+				return err
+			}
+			if rehearse {
+				sb, err := a.simulate(sandbox.Options{Region: file.Metadata.Region, Seed: 1})
+				if err != nil {
+					return err
+				}
+				defer sb.Close()
+				a.err.line("Rehearsing in a throwaway sandbox. Its account starts empty, and its times are simulated.")
+			}
+			accepted, err := a.apply(cmd.Context(), file, yes)
+			if err != nil {
+				return err
+			}
+			return a.conclude(cmd.Context(), accepted, noWait)
+		},
+	})
+	addNoWait(cmd, &noWait)
+	addYes(cmd, &yes)
+	cmd.Flags().BoolVar(&rehearse, "sandbox", false, "rehearse in a throwaway sandbox, without AWS")
+	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-wait")
+	return cmd
+}
+
+func (a *app) apply(ctx context.Context, file *specFile, yes bool) (*api.Cluster, error) {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	consent := client.Consent{Confirm: yes}
+	current, err := c.Get(ctx, file.Metadata.Name)
+	switch {
+	case client.Refused(err, api.ClusterNotFound), err == nil && current.Ended():
+		// A new cluster has nothing to lose, so it needs no plan.
+		a.err.warn(file.Warnings()...)
+	case err != nil:
+		return nil, err
+	default:
+		if consent, err = a.review(ctx, file, yes); err != nil {
+			return nil, err
+		}
+	}
+	accepted, err := c.Apply(ctx, file.Metadata.Name, file.canonical(), consent)
+	if client.Refused(err, api.ConfirmationRequired) {
+		return nil, usage("%s changed meanwhile, and this file would now remove something from it; run apply again to see the plan", file.Metadata.Name)
+	}
+	return accepted, file.blame(err)
+}
+
+// review shows the plan for an existing cluster, and asks if it loses anything.
+func (a *app) review(ctx context.Context, file *specFile, yes bool) (client.Consent, error) {
+	name := file.Metadata.Name
+	p, err := a.client.Plan(ctx, name, file.canonical())
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status >= 500 {
+		// A broken plan must not stand between an operator and a repair.
+		a.err.warn("no plan could be made: " + problem.Detail)
+		if yes || a.accepted(ctx, file) {
+			return client.Consent{Confirm: yes}, nil
+		}
+		return client.Consent{Confirm: true}, a.ask(ctx, false, "Apply to %s without knowing what it deletes or replaces", name)
+	} else if err != nil {
+		return client.Consent{}, file.blame(err)
+	}
+	a.err.plan(p)
+	a.err.warn(p.Warnings...)
+	loses := func(c plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Replace }
+	if yes || len(p.Confirm) == 0 && !slices.ContainsFunc(p.Changes, loses) {
+		return client.Consent{Confirm: yes}, nil
+	}
+	// The answer holds for the plan that was shown, and no later one.
+	return client.Consent{Confirm: true, Generation: &p.Generation}, a.ask(ctx, false, "Apply this plan to %s", name)
+}
+
+// accepted reports whether the file is the cluster's spec already.
+func (a *app) accepted(ctx context.Context, file *specFile) bool {
+	stored, err := a.client.Spec(ctx, file.Metadata.Name, 0)
+	if err != nil {
+		return false
+	}
+	escaped, err := json.Marshal(stored)
+	return err == nil && bytes.Equal(escaped, file.canonical())
+}
+
+func addYes(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask; needed without a terminal")
+}
+
+// ask returns nil once the user has agreed.
+func (a *app) ask(ctx context.Context, yes bool, format string, args ...any) error {
+	question := fmt.Sprintf(format, args...)
+	if yes {
+		return nil
+	}
+	if !a.interactive {
+		return usage("%s? There is no terminal to ask on, so nothing was changed. To go ahead, add --yes.", question)
+	}
+	a.err.write(string(compose("%s? [y/N] ", a.err.paint(strong, question))))
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.in).ReadString('\n') // no answer is a no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		a.err.write("\n")
+	}
+	return errors.New("nothing was changed")
+}

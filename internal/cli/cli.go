@@ -1,0 +1,177 @@
+// Package cli is the slipway command. Results go to standard output; progress,
+// questions and errors go to standard error.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+)
+
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitChanges     = 3
+	exitInterrupted = 130
+)
+
+// Streams are the process's own, or a test's.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+type app struct {
+	in       io.Reader
+	out, err *console
+	format   format
+	target   client.Target
+	// interactive is set when a person can be asked a question.
+	interactive bool
+	// client is nil until connect.
+	client *client.Client
+	// simulated is set when the client's pauses move a sandbox's clock and take no time.
+	simulated bool
+}
+
+// Run runs one command and returns its exit status.
+func Run(ctx context.Context, args []string, s Streams) int {
+	a := &app{in: s.In, out: newConsole(s.Out), err: newConsole(s.Err), format: textFormat}
+	a.interactive = isTerminal(s.In) && isTerminal(s.Err)
+	return a.run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.root()
+	root.SetArgs(append([]string{}, args...))
+	// Cobra's own errors, about flags and arguments, come before any RunE.
+	started := false
+	for _, cmd := range root.Commands() {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				started = true
+				return run(cmd, args)
+			}
+		}
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		err = a.out.failure
+	} else if !started {
+		err = usage("%w\nSee `%s --help`.", err, cmd.CommandPath())
+	}
+	if err == nil {
+		return 0
+	}
+	if message := err.Error(); message != "" {
+		a.err.complain(message)
+	}
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	return exitStatus(err)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "slipway",
+		Short: "Create, change and delete Amazon EKS clusters from eksctl files",
+		Long: "Slipway creates, changes and deletes Amazon EKS clusters from eksctl files.\n" +
+			"The work runs in a stack in your AWS account, so it goes on when this command stops.\n" +
+			"To see it without an account, run `slipway demo`.",
+		Version: currentBuild().Version, SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetOut(a.out.w)
+	root.SetErr(a.err.w)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.target.Endpoint, "endpoint", "", "the API's URL (default $SLIPWAY_ENDPOINT, else the stack's output)")
+	flags.StringVar(&a.target.Stack, "stack", "slipway", "the CloudFormation stack")
+	flags.StringVar(&a.target.Profile, "profile", "", "the AWS profile")
+	flags.StringVar(&a.target.Region, "region", "", "the stack's AWS region")
+	flags.VarP(&a.format, "output", "o", "text or json")
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Change clusters:", []*cobra.Command{
+			a.validateCommand(), a.planCommand(), a.applyCommand(), a.deleteCommand(),
+			a.refreshCommand(), a.cancelCommand(), a.forceCommand(), a.releaseCommand(),
+		}},
+		{"Look at them:", []*cobra.Command{
+			a.listCommand(), a.statusCommand(), a.specCommand(), a.waitCommand(),
+			a.eventsCommand(), a.timelineCommand(), a.kubeconfigCommand(),
+		}},
+		{"Try it without AWS:", []*cobra.Command{a.sandboxCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.versionCommand())
+	addCompletion(root)
+	return root
+}
+
+func (a *app) connect(ctx context.Context) (*client.Client, error) {
+	var err error
+	if a.client == nil {
+		a.target.Endpoint = cmp.Or(a.target.Endpoint, os.Getenv("SLIPWAY_ENDPOINT"))
+		a.client, err = client.Connect(ctx, a.target)
+	}
+	return a.client, err
+}
+
+// onCluster completes a command whose one argument names a cluster.
+func (a *app) onCluster(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, name string) error) *cobra.Command {
+	cmd.ValidArgsFunction = a.completeClusters
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one cluster's name, not %d", len(args))
+		}
+		return checkName("cluster", args[0])
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := a.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), c, args[0])
+	}
+	return cmd
+}
+
+// exit is an error with its own exit status.
+type exit struct {
+	error
+	status int
+}
+
+func usage(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitUsage} }
+
+func exitStatus(err error) int {
+	if e, ok := errors.AsType[exit](err); ok {
+		return e.status
+	}
+	if badInput(err) || errors.Is(err, client.ErrEndpoint) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func badInput(err error) bool {
+	p, ok := errors.AsType[*api.Problem](err)
+	return ok && slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, p.Status)
+}

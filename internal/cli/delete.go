@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+type deletion struct {
+	name string
+	// region is the file's, if there is one.
+	region                      string
+	noWait, yes, ignoreNotFound bool
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	var flags fileFlags
+	var d deletion
+	cmd := &cobra.Command{
+		Use:               "delete (NAME | -f FILE)",
+		Short:             "Delete a cluster and all that was made for it",
+		ValidArgsFunction: a.completeClusters,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch hasFile := cmd.Flags().Changed("file"); {
+			case hasFile && len(args) == 0:
+				return nil
+			case hasFile || len(args) != 1:
+				return errors.New("give one cluster's name, or its file with -f")
+			case cmd.Flags().Changed("name"):
+				return errors.New("--name goes only with -f")
+			}
+			d.name = args[0]
+			return checkName("cluster", d.name)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if d.name == "" {
+				file, err := a.load(&flags, spec.Options{KeepKeyPaths: true, InVPC: true})
+				if err != nil {
+					return err
+				}
+				d.name, d.region = file.Metadata.Name, file.Metadata.Region
+			}
+			return a.delete(cmd.Context(), d)
+		},
+	}
+	flags.addTo(cmd)
+	addNoWait(cmd, &d.noWait)
+	addYes(cmd, &d.yes)
+	cmd.Flags().BoolVar(&d.ignoreNotFound, "ignore-not-found", false, "succeed if Slipway has no such cluster")
+	return cmd
+}
+
+func (a *app) delete(ctx context.Context, d deletion) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	current, err := c.Get(ctx, d.name)
+	if err == nil && current.Phase == store.Released {
+		err = &api.Problem{Code: api.ClusterNotFound, Detail: fmt.Sprintf(
+			"%s was released, so Slipway cannot delete it; it stays in your account until you delete it yourself", d.name)}
+	}
+	switch {
+	case d.ignoreNotFound && client.Refused(err, api.ClusterNotFound):
+		a.err.line("Nothing to delete: %s.", err)
+		a.result(struct {
+			Name string `json:"name"`
+		}{d.name}, func() {})
+		return nil
+	case err != nil:
+		return err
+	case d.region != "" && d.region != current.Region:
+		return usage("metadata.region is %[1]s, but this stack's %[2]s is in %[3]s; use the Slipway stack in %[1]s (--region %[1]s)", d.region, d.name, current.Region)
+	}
+	if current.Ended() || current.Goal == store.Delete && current.Pending() {
+		return a.conclude(ctx, current, d.noWait)
+	}
+	if err := a.ask(ctx, d.yes, "Delete %s in %s, with all that runs on it", d.name, current.Region); err != nil {
+		return err
+	}
+	accepted, err := c.Delete(ctx, d.name)
+	if err != nil {
+		return err
+	}
+	return a.conclude(ctx, accepted, d.noWait)
+}

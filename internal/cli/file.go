@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/spec"
+)
+
+// fileFlags name a ClusterConfig and what to override in it.
+type fileFlags struct {
+	cmd             *cobra.Command
+	path, name, ttl string
+}
+
+func (f *fileFlags) addTo(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().StringVarP(&f.path, "file", "f", "", "the ClusterConfig, or - for standard input")
+	cmd.Flags().StringVar(&f.name, "name", "", "use this in place of metadata.name")
+	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json") // the flag exists
+}
+
+// requireOn is for a command that works on the whole spec.
+func (f *fileFlags) requireOn(cmd *cobra.Command) *cobra.Command {
+	f.addTo(cmd)
+	cmd.Flags().StringVar(&f.ttl, "ttl", "", "use this in place of slipway.ttl, such as 8h or 2d")
+	_ = cmd.MarkFlagRequired("file") // the flag exists
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("%s takes no arguments; give the file as -f %s", cmd.Name(), args[0])
+		}
+		return nil
+	}
+	return cmd
+}
+
+// specFile is a ClusterConfig that has passed every offline check.
+type specFile struct {
+	*spec.Cluster
+	label   string
+	data    []byte
+	options spec.Options
+}
+
+// forAPI leaves it to the stack to say whether its functions reach the cluster.
+func forAPI() spec.Options { return spec.Options{ReadFile: readKey, InVPC: true} }
+
+func (a *app) load(f *fileFlags, options spec.Options) (*specFile, error) {
+	// An unset variable in --name "$NAME" must not fall back on the file's cluster.
+	if options.Name = f.name; f.cmd.Flags().Changed("name") {
+		if err := checkName("cluster", f.name); err != nil {
+			return nil, usage("--name: %w", err)
+		}
+	}
+	if f.cmd.Flags().Changed("ttl") {
+		ttl, err := spec.ParseDuration(f.ttl)
+		if err != nil {
+			return nil, usage("--ttl: %w", err)
+		}
+		if options.TTL = ttl.Duration; options.TTL == 0 {
+			return nil, usage("--ttl: must be more than zero; for a cluster that stays, leave it out and remove slipway.ttl")
+		}
+	}
+	label, read := f.path, func() ([]byte, error) { return readLimited(f.path) }
+	if f.path == "-" {
+		label, read = "standard input", func() ([]byte, error) { return limited(a.in) }
+		a.interactive = false
+	}
+	data, err := read()
+	if err != nil {
+		return nil, usage("--file: %w", err)
+	}
+	file, err := parseFile(label, data, options)
+	if err == nil {
+		a.target.DefaultRegion = file.Metadata.Region
+	}
+	return file, err
+}
+
+func parseFile(label string, data []byte, options spec.Options) (*specFile, error) {
+	c, err := spec.Parse(data, options)
+	if err != nil {
+		return nil, refusedFile(label, err)
+	}
+	return &specFile{c, label, data, options}, nil
+}
+
+func refusedFile(label string, faults error) error { return usage("%s is refused:\n%w", label, faults) }
+
+// limited reads enough for Parse to tell that a file is too large.
+func limited(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, spec.MaxBody+1)) }
+
+func readLimited(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return limited(f)
+}
+
+func readKey(path string) ([]byte, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(home, rest)
+	}
+	return readLimited(path)
+}
+
+func (f *specFile) canonical() []byte {
+	data, _ := json.Marshal(f.Cluster) // Parse has marshalled it already
+	return data
+}
+
+// blame restates the API's faults, which point into the canonical JSON that
+// it was sent, so that they point into the user's file.
+func (f *specFile) blame(err error) error {
+	p, ok := errors.AsType[*api.Problem](err)
+	if !ok || !badInput(err) || len(p.Errors) == 0 {
+		return err
+	}
+	// The one rule that the offline parse was told to skip.
+	options := f.options
+	options.InVPC = false
+	_, err = spec.Parse(f.data, options)
+	own, _ := errors.AsType[spec.Faults](err)
+
+	faults := api.Locate(f.data, p.Errors)
+	for i, fault := range faults {
+		if j := slices.IndexFunc(own, func(o spec.Fault) bool { return o.Message == fault.Message }); j >= 0 {
+			faults[i], own = own[j], slices.Delete(own, j, j+1)
+		}
+	}
+	return refusedFile(f.label, faults)
+}
+
+// checkName keeps what cannot be a name out of the request's path.
+func checkName(kind, name string) error {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	if name == "" || strings.Trim(name, allowed) != "" {
+		return fmt.Errorf("%q cannot be a %s's name, which has only letters, digits, - and _", name, kind)
+	}
+	return nil
+}

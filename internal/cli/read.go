@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/timeline"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the clusters", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.connect(cmd.Context())
+			if err != nil {
+				return err
+			}
+			clusters, err := c.List(cmd.Context())
+			if err != nil {
+				return err
+			}
+			a.result(api.Page[api.Cluster]{Items: clusters}, func() {
+				rows := [][]any{{"NAME", "PHASE", "VERSION", "GENERATION", "AGE", "EXPIRES"}}
+				for _, c := range clusters {
+					rows = append(rows, []any{c.Name, a.out.phase(c.Phase), cmp.Or(c.Version, "-"), c.Generation, timeline.Elapsed(c.Now.Sub(c.CreatedAt)), expiry(&c)})
+				}
+				a.out.table(rows)
+			})
+			return nil
+		},
+	}
+}
+
+// positive refuses a number below one for a flag whose zero means "the newest".
+func positive(flag string, value *int64) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed(flag) && *value < 1 {
+			return fmt.Errorf("--%s counts from 1", flag)
+		}
+		return nil
+	}
+}
+
+func (a *app) specCommand() *cobra.Command {
+	var generation int64
+	cmd := a.onCluster(&cobra.Command{
+		Use: "spec NAME", Short: "Print a cluster's spec, as a file that apply takes", PreRunE: positive("generation", &generation),
+	}, func(ctx context.Context, c *client.Client, name string) error {
+		stored, err := c.Spec(ctx, name, generation)
+		if err != nil {
+			return err
+		}
+		if text, ok := asYAML(stored); ok && a.format != jsonFormat {
+			a.out.write(string(text))
+		} else {
+			a.out.json(stored, "  ")
+		}
+		return nil
+	})
+	cmd.Flags().Int64Var(&generation, "generation", 0, "an earlier generation")
+	return cmd
+}
+
+// asYAML fails if the YAML would not read back as the same spec, or would
+// carry control characters. JSON, which is YAML too, never does.
+func asYAML(stored []byte) ([]byte, bool) {
+	text, err := yaml.JSONToYAML(stored)
+	if err != nil || strings.ContainsFunc(string(text), func(r rune) bool { return r != '\n' && r != '\t' && control(r) }) {
+		return nil, false
+	}
+	meaning := func(data []byte) []byte {
+		c, err := spec.Parse(data, spec.Options{InVPC: true})
+		if err != nil {
+			return data
+		}
+		canonical, _ := json.Marshal(c) // Parse has marshalled it already
+		return canonical
+	}
+	return text, bytes.Equal(meaning(text), meaning(stored))
+}
+
+func (a *app) eventsCommand() *cobra.Command {
+	var follow bool
+	cmd := a.onCluster(&cobra.Command{
+		Use: "events NAME", Short: "Print a cluster's log: who asked for what, and what each step did",
+	}, func(ctx context.Context, c *client.Client, name string) error {
+		cluster, err := c.Get(ctx, name)
+		if err != nil {
+			return err
+		}
+		if follow {
+			return a.followEvents(ctx, cluster)
+		}
+		events, err := c.Events(ctx, cluster, time.Time{})
+		if err != nil {
+			return err
+		}
+		a.result(api.Page[store.Event]{Items: events}, func() { a.printEvents(events) })
+		return nil
+	})
+	cmd.Flags().BoolVar(&follow, "follow", false, "go on until no request is unfinished; with -o json, one event to a line")
+	return cmd
+}
+
+func (a *app) followEvents(ctx context.Context, cluster *api.Cluster) error {
+	troubles := newLines(a.err, cluster)
+	err := a.client.Follow(ctx, cluster, time.Time{}, func(look client.Look) bool {
+		troubles.show(client.Look{Trouble: look.Trouble})
+		a.printEvents(look.Events)
+		return look.Cluster != nil && (look.Cluster.UID != cluster.UID || !look.Cluster.Pending())
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (a *app) printEvents(events []store.Event) {
+	for _, e := range events {
+		if a.format == jsonFormat {
+			a.out.json(e, "")
+		} else {
+			a.out.line("%s  %s", a.out.paint(faint, e.Time.UTC().Format(time.RFC3339)), a.out.event(e, math.MaxInt))
+		}
+	}
+}
+
+func (a *app) timelineCommand() *cobra.Command {
+	var request int64
+	var path string
+	cmd := a.onCluster(&cobra.Command{
+		Use: "timeline NAME", Short: "Draw an operation as a Gantt chart, in one HTML page",
+		Example: "  slipway timeline prod > prod.html", PreRunE: positive("request", &request),
+	}, func(ctx context.Context, c *client.Client, name string) error {
+		cluster, err := c.Get(ctx, name)
+		if err != nil {
+			return err
+		}
+		if request > cluster.Request {
+			return usage("--request: %s has had requests 1 to %d", name, cluster.Request)
+		}
+		events, err := c.Events(ctx, cluster, time.Time{})
+		if err != nil {
+			return err
+		}
+		for i := range events {
+			cleanEvent(&events[i])
+		}
+		chart, err := timeline.Build(name, events, cmp.Or(request, cluster.Request), cluster.Now)
+		if err != nil {
+			return err
+		}
+		chart.Simulated = c.Simulated()
+		var page bytes.Buffer
+		if a.format == jsonFormat {
+			newConsole(&page).json(chart, "  ")
+		} else if err := chart.WriteHTML(&page); err != nil {
+			return err
+		}
+		if path == "" || path == "-" {
+			a.out.write(page.String())
+			return nil
+		}
+		return os.WriteFile(path, page.Bytes(), 0o666)
+	})
+	cmd.Flags().Int64Var(&request, "request", 0, "the operation that served this request, in place of the latest")
+	cmd.Flags().StringVarP(&path, "file", "f", "", "write here in place of standard output")
+	return cmd
+}
+
+// cleanEvent is for a page that may be written to a terminal.
+func cleanEvent(e *store.Event) {
+	e.Message, e.Actor, e.WokeDetail = clean(e.Message), clean(e.Actor), clean(e.WokeDetail)
+	for i, change := range e.Changes {
+		e.Changes[i] = clean(change)
+	}
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// requesting completes a command that sends one request and follows it.
+func (a *app) requesting(cmd *cobra.Command, send func(*client.Client, context.Context, string) (*api.Cluster, error)) *cobra.Command {
+	var noWait bool
+	addNoWait(cmd, &noWait)
+	return a.onCluster(cmd, func(ctx context.Context, c *client.Client, name string) error {
+		accepted, err := send(c, ctx, name)
+		if err != nil {
+			return err
+		}
+		if !accepted.Pending() {
+			a.result(accepted, func() { a.out.line("%s is %s; there was nothing to %s.", name, accepted.Phase, cmd.Name()) })
+			return nil
+		}
+		return a.conclude(ctx, accepted, noWait)
+	})
+}
+
+// onGroup is requesting for one node group.
+func (a *app) onGroup(cmd *cobra.Command, send func(c *client.Client, ctx context.Context, name, group string) (*api.Cluster, error)) *cobra.Command {
+	var group string
+	cmd.Flags().StringVar(&group, "nodegroup", "", "the node group")
+	_ = cmd.MarkFlagRequired("nodegroup") // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("nodegroup", a.completeGroups)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		return checkName("node group", group)
+	}
+	return a.requesting(cmd, func(c *client.Client, ctx context.Context, name string) (*api.Cluster, error) {
+		return send(c, ctx, name, group)
+	})
+}
+
+func (a *app) refreshCommand() *cobra.Command {
+	return a.onGroup(&cobra.Command{
+		Use: "refresh NAME --nodegroup GROUP", Short: "Roll a node group onto the newest AMI",
+	}, (*client.Client).Refresh)
+}
+
+func (a *app) forceCommand() *cobra.Command {
+	return a.askingFirst("Stop pods in %s against their disruption budgets", a.onGroup(&cobra.Command{
+		Use: "force NAME --nodegroup GROUP", Short: "Push one stuck roll past its disruption budgets",
+		Long: "Push one stuck roll past its disruption budgets. The pods that they protect are stopped, and the log says who asked.",
+	}, (*client.Client).Force))
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return a.requesting(&cobra.Command{
+		Use: "cancel NAME", Short: "Stop the running operation at the next safe point",
+		Long: "Stop the running operation at the next safe point, or withdraw a delete that failed. A later apply resumes.",
+	}, (*client.Client).Cancel)
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	return a.askingFirst("Stop managing %s, for good", a.requesting(&cobra.Command{
+		Use: "release NAME", Short: "Stop managing a cluster and keep it",
+		Long: "Stop managing a cluster and keep it. Slipway's hooks and ownership tags go, and it cannot take the cluster back.",
+	}, (*client.Client).Release))
+}
+
+func (a *app) waitCommand() *cobra.Command {
+	var timeout time.Duration
+	cmd := a.onCluster(&cobra.Command{
+		Use: "wait NAME", Short: "Follow the running operation to its end",
+		Long: "Follow the running operation to its end. The exit status is 0 only if the last operation succeeded.",
+		PreRunE: func(*cobra.Command, []string) error {
+			if timeout < 0 {
+				return fmt.Errorf("--timeout cannot be %s", timeout)
+			}
+			return nil
+		},
+	}, func(ctx context.Context, c *client.Client, name string) error {
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
+			defer cancel()
+		}
+		current, err := c.Get(ctx, name)
+		if err != nil {
+			return err
+		}
+		// Whoever waits wants a cluster to use or to be rid of, and a cancel gives neither.
+		if current.Goal == store.Cancel {
+			current.Goal = store.Apply
+		}
+		return a.conclude(ctx, current, false)
+	})
+	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long, such as 30m; the operation goes on")
+	return cmd
+}
+
+// askingFirst makes a drastic command ask, if there is someone to ask. In a
+// script its name alone says enough.
+func (a *app) askingFirst(question string, cmd *cobra.Command) *cobra.Command {
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask on a terminal")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.ask(cmd.Context(), *yes || !a.interactive, question, args[0]); err != nil {
+			return err
+		}
+		return run(cmd, args)
+	}
+	return cmd
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/sandbox"
+)
+
+func (a *app) sandboxCommand() *cobra.Command {
+	options := sandbox.Options{Parameters: map[string]string{}}
+	var address string
+	var speed float64
+	var parameters []string
+	var logs bool
+	cmd := &cobra.Command{
+		Use: "sandbox", Short: "Serve the API from a simulated AWS account", Args: cobra.NoArgs,
+		Long: "Serve the API from a simulated AWS account, on loopback, until interrupted. The first line of output is its URL.\n" +
+			"Its region is --region, or us-west-2.",
+		Example: "  slipway sandbox --listen 127.0.0.1:8470 &\n  slipway apply -f cluster.yaml --endpoint http://127.0.0.1:8470",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, p := range parameters {
+				key, value, ok := strings.Cut(p, "=")
+				if !ok {
+					return usage("--parameter: %q is not Key=Value", p)
+				}
+				options.Parameters[key] = value
+			}
+			if options.Region = a.target.Region; logs {
+				options.Log = a.err.w
+			}
+			sb, err := sandbox.New(options)
+			if err != nil {
+				return usage("%w", err)
+			}
+			defer sb.Close()
+			return a.serve(cmd.Context(), sb, address, speed)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&address, "listen", "127.0.0.1:0", "a loopback address; port 0 picks a free one")
+	flags.Uint64Var(&options.Seed, "seed", 1, "decides every ID, duration and lost event")
+	flags.Float64Var(&speed, "speed", 60, "simulated seconds per real second; at 0 the clock moves only when asked")
+	flags.Float64Var(&options.Jitter, "jitter", 0.2, "the share by which AWS's durations vary")
+	flags.StringArrayVar(&parameters, "parameter", nil, "a parameter of the stack, as Key=Value; may be repeated")
+	flags.BoolVar(&logs, "logs", false, "copy the functions' logs to standard error")
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, sb *sandbox.Sandbox, address string, speed float64) error {
+	if err := sandbox.CheckSpeed(speed); err != nil {
+		return usage("%w", err)
+	}
+	listener, err := sandbox.Listen(address)
+	if err != nil {
+		return usage("%w", err)
+	}
+	url := "http://" + listener.Addr().String()
+	a.out.line("%s", url)
+	a.err.line("A simulated account in %s, at %v times real time. To use it: export SLIPWAY_ENDPOINT=%s", sb.Account.Region, speed, url)
+	return sb.Serve(ctx, listener, speed)
+}
+
+// simulate points the app at a sandbox in this process, whose clock moves
+// where the client would have slept.
+func (a *app) simulate(options sandbox.Options) (*sandbox.Sandbox, error) {
+	sb, err := sandbox.New(options)
+	if err != nil {
+		return nil, usage("%w", err)
+	}
+	a.client, a.simulated = client.Unsigned(sandbox.URL, sb.Client()), true
+	a.client.Pause = func(ctx context.Context, _ int) error {
+		sb.Advance(20 * time.Second)
+		return ctx.Err()
+	}
+	return sb, nil
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/timeline"
+)
+
+// liveTree is progress on a terminal. It reads no input, so the terminal stays
+// in its usual mode and Ctrl-C is a signal like anywhere else.
+type liveTree struct {
+	out     *console
+	program *tea.Program
+	final   chan tea.Model
+}
+
+func startTree(out *console, asked *api.Cluster) *liveTree {
+	model := tree{out: out, asked: asked, cluster: asked, seen: time.Now(), woken: map[string]string{}}
+	t := &liveTree{out, tea.NewProgram(model, tea.WithInput(nil), tea.WithOutput(out.w), tea.WithoutSignalHandler()), make(chan tea.Model, 1)}
+	go func() {
+		final, _ := t.program.Run() // without a display the operation is still followed
+		t.final <- final
+	}()
+	return t
+}
+
+func (t *liveTree) show(look client.Look) { t.program.Send(look) }
+
+// close swaps the live frame, which has to fit the window, for the whole tree.
+func (t *liveTree) close() {
+	t.program.Send(closing{})
+	if final, ok := (<-t.final).(tree); ok {
+		for _, line := range final.lines(final.cluster.Steps, final.cluster.Now) {
+			t.out.line("%s", line)
+		}
+	}
+}
+
+type (
+	tick    struct{}
+	closing struct{}
+)
+
+// tree is what the terminal shows.
+type tree struct {
+	out            *console
+	asked, cluster *api.Cluster
+	// seen is when cluster was read, by this machine's clock.
+	seen          time.Time
+	woken         map[string]string
+	notes         []string
+	trouble       error
+	frame         int
+	width, height int
+	closed        bool
+}
+
+func (t tree) Init() tea.Cmd {
+	return tea.Tick(120*time.Millisecond, func(time.Time) tea.Msg { return tick{} })
+}
+
+func (t tree) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tick:
+		t.frame++
+		return t, t.Init()
+	case tea.WindowSizeMsg:
+		t.width, t.height = msg.Width, msg.Height
+	case closing:
+		t.closed = true
+		return t, tea.Quit
+	case client.Look:
+		if t.trouble = msg.Trouble; msg.Cluster != nil && msg.Cluster.UID == t.asked.UID {
+			t.cluster, t.seen = msg.Cluster, time.Now()
+		}
+		t.woken = maps.Clone(t.woken)
+		for _, e := range msg.Events {
+			switch {
+			case e.WokeBy != "":
+				t.woken[step.Label(e.Step, e.Group)] = woken(e)
+			case e.Type == store.Notice:
+				t.notes = append(t.notes, e.Message)
+			case e.Type == store.Requested && e.Request > t.asked.Request:
+				t.notes = append(t.notes, fmt.Sprintf("request %d: %s (by %s)", e.Request, e.Message, e.Actor))
+			}
+		}
+	}
+	return t, nil
+}
+
+func (t tree) View() tea.View {
+	if t.closed {
+		return tea.NewView("")
+	}
+	const lastNotes = 3
+	t.notes = t.notes[max(len(t.notes)-lastNotes, 0):]
+	now := t.cluster.Now.Add(time.Since(t.seen))
+	lines := t.lines(t.cluster.Steps, now)
+	if t.height > 0 && len(lines) >= t.height {
+		// In a short window, the finished steps give way.
+		lines = t.lines(slices.DeleteFunc(slices.Clone(t.cluster.Steps), func(s api.Step) bool { return s.State == store.StepDone }), now)
+		lines = lines[:min(len(lines), max(t.height-1, 1))]
+	}
+	var frame strings.Builder
+	for _, line := range lines {
+		frame.WriteString(lipgloss.NewStyle().MaxWidth(t.width).Render(string(line)) + "\n")
+	}
+	return tea.NewView(frame.String())
+}
+
+// lines hang each group's steps under the group.
+func (t tree) lines(steps []api.Step, now time.Time) []styled {
+	var top []api.Step
+	groups, width := map[string][]api.Step{}, 0
+	for _, s := range steps {
+		if s.Group == "" || groups[s.Group] == nil {
+			top = append(top, s)
+		}
+		groups[s.Group] = append(groups[s.Group], s)
+		width = max(width, len(s.Step)+len("   "))
+	}
+	if t.cluster.FinishedAt != nil {
+		now = *t.cluster.FinishedAt
+	}
+	lines := []styled{compose("%s  %s  %s", t.out.paint(strong, t.cluster.Name), t.out.phase(t.cluster.Phase), timeline.Elapsed(now.Sub(t.asked.RequestedAt)))}
+	for i, s := range top {
+		fork, stem := branch(i, len(top))
+		if s.Group == "" {
+			lines = append(lines, t.out.paint(faint, fork)+t.row(s, width, now))
+			continue
+		}
+		lines = append(lines, t.out.paint(faint, fork)+compose("%s", s.Group))
+		for j, s := range groups[s.Group] {
+			fork, _ := branch(j, len(groups[s.Group]))
+			lines = append(lines, t.out.paint(faint, stem+fork)+t.row(s, width-len("   "), now))
+		}
+	}
+	for _, note := range t.notes {
+		lines = append(lines, t.out.paint(caution, note))
+	}
+	if t.trouble != nil {
+		lines = append(lines, t.out.paint(caution, trouble(t.trouble)))
+	}
+	return lines
+}
+
+func branch(i, of int) (fork, stem string) {
+	if i == of-1 {
+		return "└─ ", "   "
+	}
+	return "├─ ", "│  "
+}
+
+func (t tree) row(s api.Step, width int, now time.Time) styled {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	mark, detail := string(spinner[t.frame%len(spinner)]), t.out.reason(s)
+	switch {
+	case s.State == store.StepDone:
+		mark, now, detail = "✓", s.Updated, t.out.paint(faint, t.woken[step.Label(s.Step, s.Group)])
+	case s.State == store.StepFailed:
+		mark, now = "✗", s.Updated
+	case t.closed:
+		mark = "·"
+	}
+	return compose("%s %-*s %7s  %s", t.out.paint(stateTone(s.State), mark), width, s.Step, timeline.Elapsed(now.Sub(s.Started)), detail)
+}
+
+// reason says why an unfinished step is not done, after a bar if it is a roll.
+func (c *console) reason(s api.Step) styled {
+	text := compose("%s: %s", s.State, s.Reason)
+	if s.State == store.StepWaiting {
+		text = compose("waiting for %s", s.Reason)
+	}
+	if s.Percent == nil {
+		return text
+	}
+	const cells = 10
+	filled := min(max(*s.Percent, 0), 100) * cells / 100
+	return compose("%s%s %d%% %s", c.paint(busy, strings.Repeat("█", filled)), c.paint(faint, strings.Repeat("░", cells-filled)), *s.Percent, text)
+}

@@ -1,0 +1,144 @@
+// Package client calls Slipway's HTTP API: it finds the endpoint, signs
+// requests, and follows an operation to its end.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/api"
+)
+
+// maxReply is above the 6 MB that a Lambda can answer with.
+const maxReply = 8 << 20
+
+// Client speaks to one stack.
+type Client struct {
+	endpoint string
+	http     *http.Client
+	// signer is nil for a sandbox.
+	signer *signer
+	// Pause passes the time between two looks. Its argument counts the
+	// pauses that this wait has had before.
+	Pause func(ctx context.Context, pauses int) error
+	// patience is how long a follower bears an API that does not answer.
+	patience time.Duration
+}
+
+// Unsigned makes a client for a sandbox.
+func Unsigned(endpoint string, httpClient *http.Client) *Client {
+	return &Client{
+		endpoint: strings.TrimRight(endpoint, "/"), http: httpClient, patience: 30 * time.Second,
+		Pause: func(ctx context.Context, _ int) error { return sleep(ctx, 50*time.Millisecond) },
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+type request struct {
+	method, path string
+	query        url.Values
+	body         []byte
+	ifMatch      string
+}
+
+// call returns a refusal as an [*api.Problem].
+func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
+	const attempts = 4
+	for attempt := 1; ; attempt++ {
+		response, body, err := c.send(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		// A throttled request never reached the function, so any method may be repeated.
+		if response.StatusCode == http.StatusTooManyRequests && attempt < attempts {
+			if err := c.Pause(ctx, attempt); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if response.StatusCode >= http.StatusMultipleChoices {
+			return nil, c.problem(r, response, body)
+		}
+		var out T
+		if err := json.Unmarshal(body, &out); err != nil {
+			return nil, fmt.Errorf("%s did not answer as Slipway's API does (%w); check the endpoint", c.endpoint, err)
+		}
+		return &out, nil
+	}
+}
+
+func (c *Client) send(ctx context.Context, r request) (*http.Response, []byte, error) {
+	req, err := http.NewRequestWithContext(ctx, r.method, c.endpoint+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, nil, err
+	}
+	req.URL.RawQuery = r.query.Encode()
+	if r.body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.ifMatch != "" {
+		req.Header.Set("If-Match", r.ifMatch)
+	}
+	if c.signer != nil {
+		if err := c.signer.sign(req, r.body); err != nil {
+			return nil, nil, err
+		}
+	}
+	response, err := c.http.Do(req)
+	if err != nil {
+		return nil, nil, fmt.Errorf("no answer from the API: %w", err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return nil, nil, fmt.Errorf("the API's answer broke off: %w", err)
+	}
+	return response, body, nil
+}
+
+// problem reads a refusal of Slipway's, or explains one of API Gateway's.
+func (c *Client) problem(r request, response *http.Response, body []byte) *api.Problem {
+	var reply struct {
+		api.Problem
+		Message string `json:"message"`
+	}
+	status := response.StatusCode
+	if json.Unmarshal(body, &reply) == nil && reply.Status == status && reply.Detail != "" {
+		return &reply.Problem
+	}
+	title := http.StatusText(status)
+	detail := fmt.Sprintf("%s %s%s: %d %s", r.method, c.endpoint, r.path, status, title)
+	if reply.Message != "" && reply.Message != title {
+		detail += " (" + reply.Message + ")"
+	}
+	switch {
+	case status == http.StatusForbidden:
+		detail += "\nYour IAM identity needs execute-api:Invoke on this route: attach the reader or operator policy from the stack's outputs. " +
+			"If it has one, check that the policy covers this cluster's name, that the credentials have not expired, and that --profile picks the stack's account."
+	case status == http.StatusTooManyRequests:
+		detail += "\nThe API is throttling; try again shortly."
+	case status < http.StatusInternalServerError:
+		detail += "\nCheck that this is the endpoint of a Slipway stack, and that the stack is as new as this CLI."
+	default:
+		detail += "\nThe request may have been stored all the same. Repeating it is safe."
+	}
+	return &api.Problem{Title: title, Status: status, Detail: detail}
+}
+
+// Simulated reports whether the other end is a sandbox.
+func (c *Client) Simulated() bool { return c.signer == nil }

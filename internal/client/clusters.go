@@ -1,0 +1,127 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// Refused reports whether the API answered with a problem of that code.
+func Refused(err error, code string) bool {
+	p, ok := errors.AsType[*api.Problem](err)
+	return ok && p.Code == code
+}
+
+func clusterPath(name string) string { return "/v1/clusters/" + url.PathEscape(name) }
+
+// Consent is what the user has agreed to.
+type Consent struct {
+	// Confirm allows removing or replacing groups, and a first TTL.
+	Confirm bool
+	// Generation, if set, is the only one that the spec may be applied over.
+	Generation *int64
+}
+
+// Apply sends a ClusterConfig.
+func (c *Client) Apply(ctx context.Context, name string, spec []byte, consent Consent) (*api.Cluster, error) {
+	r := request{method: http.MethodPut, path: clusterPath(name), body: spec}
+	if consent.Confirm {
+		r.query = url.Values{"confirm": {"true"}}
+	}
+	if consent.Generation != nil {
+		r.ifMatch = strconv.FormatInt(*consent.Generation, 10)
+	}
+	return call[api.Cluster](ctx, c, r)
+}
+
+// Plan asks what Apply would change.
+func (c *Client) Plan(ctx context.Context, name string, spec []byte) (*api.Plan, error) {
+	return call[api.Plan](ctx, c, request{method: http.MethodPost, path: clusterPath(name) + "/plan", body: spec})
+}
+
+// Get reads a cluster or its tombstone.
+func (c *Client) Get(ctx context.Context, name string) (*api.Cluster, error) {
+	return call[api.Cluster](ctx, c, request{method: http.MethodGet, path: clusterPath(name)})
+}
+
+// Delete asks for a cluster's deletion.
+func (c *Client) Delete(ctx context.Context, name string) (*api.Cluster, error) {
+	return call[api.Cluster](ctx, c, request{method: http.MethodDelete, path: clusterPath(name)})
+}
+
+// Cancel asks for the running operation to stop.
+func (c *Client) Cancel(ctx context.Context, name string) (*api.Cluster, error) {
+	return c.post(ctx, name, "/cancel")
+}
+
+// Release asks Slipway to stop managing a cluster.
+func (c *Client) Release(ctx context.Context, name string) (*api.Cluster, error) {
+	return c.post(ctx, name, "/release")
+}
+
+// Refresh asks for a group to roll onto the newest image.
+func (c *Client) Refresh(ctx context.Context, name, group string) (*api.Cluster, error) {
+	return c.post(ctx, name, "/nodegroups/"+url.PathEscape(group)+"/refresh")
+}
+
+// Force lets a group's roll pass disruption budgets.
+func (c *Client) Force(ctx context.Context, name, group string) (*api.Cluster, error) {
+	return c.post(ctx, name, "/nodegroups/"+url.PathEscape(group)+"/force")
+}
+
+func (c *Client) post(ctx context.Context, name, route string) (*api.Cluster, error) {
+	return call[api.Cluster](ctx, c, request{method: http.MethodPost, path: clusterPath(name) + route})
+}
+
+// NodeGroups lists a cluster's groups with their images.
+func (c *Client) NodeGroups(ctx context.Context, name string) (*api.NodeGroups, error) {
+	return call[api.NodeGroups](ctx, c, request{method: http.MethodGet, path: clusterPath(name) + "/nodegroups"})
+}
+
+// Spec reads an accepted spec as JSON. Generation zero is the newest.
+func (c *Client) Spec(ctx context.Context, name string, generation int64) (json.RawMessage, error) {
+	r := request{method: http.MethodGet, path: clusterPath(name) + "/spec"}
+	if generation != 0 {
+		r.query = url.Values{"generation": {strconv.FormatInt(generation, 10)}}
+	}
+	spec, err := call[json.RawMessage](ctx, c, r)
+	if err != nil {
+		return nil, err
+	}
+	return *spec, nil
+}
+
+// List reads every cluster that has not ended.
+func (c *Client) List(ctx context.Context) ([]api.Cluster, error) {
+	return all[api.Cluster](ctx, c, "/v1/clusters", url.Values{})
+}
+
+// Events reads the log of one life of a name, from a time on.
+func (c *Client) Events(ctx context.Context, of *api.Cluster, since time.Time) ([]store.Event, error) {
+	query := url.Values{"uid": {of.UID}}
+	if !since.IsZero() {
+		query.Set("since", since.UTC().Format(time.RFC3339Nano))
+	}
+	return all[store.Event](ctx, c, clusterPath(of.Name)+"/events", query)
+}
+
+func all[T any](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
+	items := []T{}
+	for {
+		page, err := call[api.Page[T]](ctx, c, request{method: http.MethodGet, path: path, query: query})
+		if err != nil {
+			return nil, err
+		}
+		if items = append(items, page.Items...); page.Next == "" {
+			return items, nil
+		}
+		query.Set("cursor", page.Next)
+	}
+}
