@@ -1,0 +1,109 @@
+package leftover
+
+import (
+	"strings"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/resource"
+)
+
+const (
+	clusterTagPrefix = "kubernetes.io/cluster/"
+	cniClusterTag    = "cluster.k8s.amazonaws.com/name"
+	regionTag        = "topology.kubernetes.io/region"
+)
+
+// nameTags are the tags whose value is a cluster's name. The EBS driver's
+// ebs.csi.aws.com/cluster is always "true", and karpenter.sh/discovery selects
+// the user's own subnets and groups: neither is here.
+func nameTags() []string {
+	return []string{
+		"KubernetesCluster", "aws:eks:cluster-name", "eks:eks-cluster-name", "elbv2.k8s.aws/cluster",
+		"ebs.csi.aws.com/cluster-name", "karpenter.k8s.aws/cluster", cniClusterTag,
+	}
+}
+
+// claim is what one life of a cluster may call its own.
+type claim struct {
+	name, region, vpc string
+	// byName is set if this life had the control plane and no other cluster
+	// has the name now. Without it, the name on a resource proves nothing.
+	byName bool
+	// ownVPC is set if Slipway made the VPC.
+	ownVPC bool
+	// What was made before from or after until is another life's.
+	from, until time.Time
+}
+
+// thing is what a listing shows of a resource. The VPC is empty and the time
+// zero for a kind that has none.
+type thing struct {
+	vpc     string
+	created time.Time
+	tags    map[string]string
+}
+
+// owns reports whether the cluster's controllers made the thing for it alone.
+func (c claim) owns(t thing) bool { return c.mayOwn(t) && c.named(t.tags) }
+
+// mayOwn reports whether nothing speaks against the thing being the cluster's.
+func (c claim) mayOwn(t thing) bool {
+	if !c.byName || t.vpc != "" && t.vpc != c.vpc || spared(t.tags) || c.disowned(t.tags) {
+		return false
+	}
+	// Nothing in a VPC that this life made can be another life's.
+	if t.created.IsZero() || t.vpc != "" && c.ownVPC {
+		return true
+	}
+	// Some services round a creation time down to the second.
+	return !t.created.Before(c.from.Truncate(time.Second)) && !t.created.After(c.until)
+}
+
+func (c claim) named(tags map[string]string) bool {
+	for _, key := range nameTags() {
+		if tags[key] == c.name {
+			return true
+		}
+	}
+	return tags[clusterTagPrefix+c.name] == "owned"
+}
+
+// disowned reports whether a tag shares the resource, or gives it to another
+// cluster or region.
+func (c claim) disowned(tags map[string]string) bool {
+	for key, value := range tags {
+		if name, ok := strings.CutPrefix(key, clusterTagPrefix); ok && (name != c.name || value != "owned") {
+			return true
+		}
+	}
+	for _, key := range nameTags() {
+		if name, ok := tags[key]; ok && name != c.name {
+			return true
+		}
+	}
+	region, ok := tags[regionTag]
+	return ok && region != c.region
+}
+
+// spared reports whether the user protects a resource, or it is one of
+// Slipway's own, which the other steps see to.
+func spared(tags map[string]string) bool {
+	_, kept := tags[resource.TagKeep]
+	return kept || tags[resource.TagInstallation] != ""
+}
+
+// byKarpenter tells Karpenter's work from that of a person or another tool,
+// which must give a node the same cluster tag.
+func byKarpenter(tags map[string]string) bool {
+	for key := range tags {
+		if strings.HasPrefix(key, "karpenter.") && key != "karpenter.sh/discovery" {
+			return true
+		}
+	}
+	return false
+}
+
+// byGuardDuty reports whether GuardDuty put the thing in a VPC that Slipway made.
+func (c claim) byGuardDuty(t thing) bool {
+	return c.ownVPC && t.vpc == c.vpc && strings.EqualFold(t.tags["GuardDutyManaged"], "true") && !spared(t.tags)
+}

@@ -1,0 +1,115 @@
+package leftover
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+)
+
+func (s *search) instances(ctx context.Context) error {
+	pages := ec2.NewDescribeInstancesPaginator(s.EC2, &ec2.DescribeInstancesInput{Filters: []types.Filter{
+		s.inVPC(), s.naming(), resource.EC2Filter("instance-state-name", "pending", "running", "stopping", "stopped", "shutting-down"),
+	}})
+	all, err := cloud.All(ctx, pages, func(p *ec2.DescribeInstancesOutput) (found []types.Instance) {
+		for _, r := range p.Reservations {
+			found = append(found, r.Instances...)
+		}
+		return found
+	})
+	for _, i := range all {
+		id, t := aws.ToString(i.InstanceId), thing{aws.ToString(i.VpcId), aws.ToTime(i.LaunchTime), resource.EC2TagMap(i.Tags)}
+		if !s.claim.owns(t) || !byKarpenter(t.tags) {
+			continue
+		}
+		s.terminating = true
+		// The wait brings another look, which finds any that this one was too early for.
+		await := func() { s.going("Karpenter's instance %s to terminate", id) }
+		if i.State != nil && i.State.Name == types.InstanceStateNameShuttingDown {
+			await()
+			continue
+		}
+		s.remove("ec2:instance", id, "made by Karpenter", func(ctx context.Context) error {
+			_, err := s.EC2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{id}})
+			if err == nil {
+				await()
+			}
+			return err
+		})
+	}
+	return err
+}
+
+func (s *search) launchTemplates(ctx context.Context) error {
+	pages := ec2.NewDescribeLaunchTemplatesPaginator(s.EC2, &ec2.DescribeLaunchTemplatesInput{Filters: []types.Filter{s.naming()}})
+	all, err := cloud.All(ctx, pages, func(p *ec2.DescribeLaunchTemplatesOutput) []types.LaunchTemplate { return p.LaunchTemplates })
+	for _, template := range all {
+		t := thing{created: aws.ToTime(template.CreateTime), tags: resource.EC2TagMap(template.Tags)}
+		if s.claim.owns(t) && byKarpenter(t.tags) {
+			s.remove("ec2:launch-template", aws.ToString(template.LaunchTemplateId), "made by Karpenter", func(ctx context.Context) error {
+				_, err := s.EC2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: template.LaunchTemplateId})
+				return err
+			})
+		}
+	}
+	return err
+}
+
+// instanceProfiles has to list the whole account, since older Karpenters give
+// theirs no path. Profiles cost nothing, so a denial is only a warning.
+func (s *search) instanceProfiles(ctx context.Context) error {
+	pages := iam.NewListInstanceProfilesPaginator(s.IAM, &iam.ListInstanceProfilesInput{MaxItems: new(int32(1000))})
+	all, err := cloud.All(ctx, pages, func(p *iam.ListInstanceProfilesOutput) []iamtypes.InstanceProfile { return p.InstanceProfiles })
+	if cloud.Denied(err) {
+		s.diff.Warn("could not look for Karpenter's instance profiles: %s", cloud.Describe(err))
+		return nil
+	}
+	for _, p := range all {
+		t := thing{created: aws.ToTime(p.CreateDate)}
+		if !s.claim.mayOwn(t) || !s.claim.fitsProfile(aws.ToString(p.Path), aws.ToString(p.InstanceProfileName)) {
+			continue
+		}
+		out, err := s.IAM.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: p.InstanceProfileName})
+		if cloud.NotFound(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		t.tags = resource.TagMap(out.InstanceProfile.Tags, func(t iamtypes.Tag) (*string, *string) { return t.Key, t.Value })
+		if s.claim.owns(t) && byKarpenter(t.tags) {
+			s.remove("iam:instance-profile", aws.ToString(p.InstanceProfileName), "made by Karpenter", func(ctx context.Context) error {
+				return s.deleteProfile(ctx, out.InstanceProfile)
+			})
+		}
+	}
+	return err
+}
+
+// fitsProfile spares the call for the tags of a profile that is plainly
+// Slipway's, EKS's, or that of a Karpenter in another cluster or region.
+func (c claim) fitsProfile(path, name string) bool {
+	if rest, ok := strings.CutPrefix(path, "/karpenter/"); ok && rest != "" {
+		return strings.HasPrefix(rest, c.region+"/"+c.name+"/")
+	}
+	return !strings.HasPrefix(path, "/slipway/") && (!strings.HasPrefix(name, "eks-") || strings.HasPrefix(name, c.name))
+}
+
+func (s *search) deleteProfile(ctx context.Context, p *iamtypes.InstanceProfile) error {
+	for _, role := range p.Roles {
+		_, err := s.IAM.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{
+			InstanceProfileName: p.InstanceProfileName, RoleName: role.RoleName,
+		})
+		if err := cloud.IgnoreNotFound(err); err != nil {
+			return err
+		}
+	}
+	_, err := s.IAM.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: p.InstanceProfileName})
+	return err
+}

@@ -1,0 +1,180 @@
+package leftover
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+func (s *search) inVPC() types.Filter { return resource.EC2Filter("vpc-id", s.claim.vpc) }
+
+// naming passes whatever has a tag that could name the cluster.
+func (s *search) naming() types.Filter {
+	return resource.EC2Filter("tag-key", append(nameTags(), s.KubernetesTag())...)
+}
+
+// inSpec reports whether the spec refers to a resource, which is then the
+// user's however it is tagged.
+func (s *search) inSpec(id string) bool {
+	text, err := json.Marshal(s.Spec)
+	return err != nil || bytes.Contains(text, []byte(strconv.Quote(id)))
+}
+
+func (s *search) endpoints(ctx context.Context) error {
+	pages := ec2.NewDescribeVpcEndpointsPaginator(s.EC2, &ec2.DescribeVpcEndpointsInput{Filters: []types.Filter{s.inVPC()}})
+	all, err := cloud.All(ctx, pages, func(p *ec2.DescribeVpcEndpointsOutput) []types.VpcEndpoint { return p.VpcEndpoints })
+	for _, e := range all {
+		// EC2 sends the state in lower case, unlike the SDK's constants.
+		id, state := aws.ToString(e.VpcEndpointId), strings.ToLower(string(e.State))
+		if state == "deleted" || !s.claim.byGuardDuty(thing{vpc: aws.ToString(e.VpcId), tags: resource.EC2TagMap(e.Tags)}) {
+			continue
+		}
+		await := func() { s.going("GuardDuty's endpoint %s to go", id) }
+		if state == "deleting" {
+			await()
+			continue
+		}
+		s.remove("ec2:vpc-endpoint", id, "made by GuardDuty", func(ctx context.Context) error {
+			out, err := s.EC2.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{id}})
+			if err != nil {
+				return err
+			}
+			// A refusal comes inside a successful answer.
+			if len(out.Unsuccessful) > 0 && out.Unsuccessful[0].Error != nil {
+				refusal := out.Unsuccessful[0].Error
+				return &smithy.GenericAPIError{Code: aws.ToString(refusal.Code), Message: aws.ToString(refusal.Message)}
+			}
+			await()
+			return nil
+		})
+	}
+	return err
+}
+
+func (s *search) describeInterfaces(ctx context.Context, filter types.Filter) ([]types.NetworkInterface, error) {
+	pages := ec2.NewDescribeNetworkInterfacesPaginator(s.EC2, &ec2.DescribeNetworkInterfacesInput{Filters: []types.Filter{s.inVPC(), filter}})
+	return cloud.All(ctx, pages, func(p *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface { return p.NetworkInterfaces })
+}
+
+func (s *search) interfaces(ctx context.Context) error {
+	detached, err := s.describeInterfaces(ctx, resource.EC2Filter("status", "available"))
+	for _, n := range detached {
+		if s.ownsInterface(n) {
+			s.remove("ec2:network-interface", aws.ToString(n.NetworkInterfaceId), "detached", func(ctx context.Context) error {
+				_, err := s.EC2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: n.NetworkInterfaceId})
+				return err
+			})
+		}
+	}
+	return err
+}
+
+func (s *search) ownsInterface(n types.NetworkInterface) bool {
+	t, description := thing{vpc: aws.ToString(n.VpcId), tags: resource.EC2TagMap(n.TagSet)}, aws.ToString(n.Description)
+	if aws.ToBool(n.RequesterManaged) || !s.claim.mayOwn(t) {
+		return false
+	}
+	if s.claim.named(t.tags) || description == "Amazon EKS "+s.Head.Name {
+		return true
+	}
+	// The CNI names the cluster only if it was told the name. Otherwise the
+	// VPC or a security group must show whose node the interface served.
+	byCNI := strings.HasPrefix(description, "aws-K8S-") || t.tags["node.k8s.amazonaws.com/instance_id"] != ""
+	return byCNI && (s.claim.ownVPC || slices.ContainsFunc(n.Groups, func(g types.GroupIdentifier) bool {
+		id := aws.ToString(g.GroupId)
+		return id == s.Plane().SecurityGroup ||
+			slices.ContainsFunc(s.Life.Entries(store.KindSecurityGroup), func(e store.Entry) bool { return e.ID == id })
+	}))
+}
+
+func (s *search) securityGroups(ctx context.Context) error {
+	all, err := s.DescribeSecurityGroups(ctx, s.inVPC())
+	if err != nil {
+		return err
+	}
+	for _, g := range all {
+		id, maker := aws.ToString(g.GroupId), s.makerOf(g)
+		if maker == "" {
+			continue
+		}
+		s.remove(store.KindSecurityGroup, id, "made by "+maker, func(ctx context.Context) error {
+			// While anything uses the group, the rules that name it still matter.
+			users, err := s.describeInterfaces(ctx, resource.EC2Filter("group-id", id))
+			if err != nil {
+				return err
+			}
+			if len(users) > 0 {
+				return heldBy("security group "+id, fmt.Sprintf("network interface %s, %q, uses it",
+					aws.ToString(users[0].NetworkInterfaceId), aws.ToString(users[0].Description)))
+			}
+			for _, holder := range all {
+				if err := s.revokeRulesOn(ctx, id, holder); err != nil {
+					return err
+				}
+			}
+			_, err = s.EC2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &id})
+			return err
+		})
+	}
+	return nil
+}
+
+// makerOf is empty for a group that is not a leftover.
+func (s *search) makerOf(g types.SecurityGroup) string {
+	id, t := aws.ToString(g.GroupId), thing{vpc: aws.ToString(g.VpcId), tags: resource.EC2TagMap(g.Tags)}
+	switch {
+	case aws.ToString(g.GroupName) == "default":
+		return ""
+	case id == s.Plane().SecurityGroup:
+		// It survives its cluster if a rule or an interface held it at the time.
+		return "EKS"
+	case s.claim.byGuardDuty(t):
+		return "GuardDuty"
+	case s.claim.owns(t) && !s.inSpec(id):
+		return "Kubernetes"
+	}
+	return ""
+}
+
+// revokeRulesOn takes a group out of another's rules, and leaves the rest.
+func (s *search) revokeRulesOn(ctx context.Context, id string, holder types.SecurityGroup) error {
+	if aws.ToString(holder.GroupId) == id {
+		return nil
+	}
+	if rules := naming(id, holder.IpPermissions); len(rules) > 0 {
+		_, err := s.EC2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: holder.GroupId, IpPermissions: rules})
+		if err := cloud.IgnoreNotFound(err); err != nil {
+			return err
+		}
+	}
+	if rules := naming(id, holder.IpPermissionsEgress); len(rules) > 0 {
+		_, err := s.EC2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: holder.GroupId, IpPermissions: rules})
+		return cloud.IgnoreNotFound(err)
+	}
+	return nil
+}
+
+// naming cuts permissions, which EC2 merges by port, down to one group's part.
+func naming(id string, permissions []types.IpPermission) (rules []types.IpPermission) {
+	for _, p := range permissions {
+		if slices.ContainsFunc(p.UserIdGroupPairs, func(pair types.UserIdGroupPair) bool { return aws.ToString(pair.GroupId) == id }) {
+			rules = append(rules, types.IpPermission{
+				IpProtocol: p.IpProtocol, FromPort: p.FromPort, ToPort: p.ToPort, UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: &id}},
+			})
+		}
+	}
+	return rules
+}

@@ -1,0 +1,63 @@
+package leftover
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/spec"
+)
+
+// maxNamedVolumes keeps the record, which holds the warnings, far below
+// DynamoDB's limit on an item.
+const maxNamedVolumes = 200
+
+// volumes hold data, so they stay unless the spec says otherwise.
+func (s *search) volumes(ctx context.Context) error {
+	pages := ec2.NewDescribeVolumesPaginator(s.EC2, &ec2.DescribeVolumesInput{
+		Filters: []types.Filter{s.naming(), resource.EC2Filter("status", "creating", "available", "in-use", "error")},
+	})
+	all, err := cloud.All(ctx, pages, func(p *ec2.DescribeVolumesOutput) []types.Volume { return p.Volumes })
+	kept := 0
+	keep := func(v types.Volume, why string) {
+		if kept++; kept <= maxNamedVolumes {
+			s.diff.Warn("kept volume %s (%d GiB%s), which is still billed: %s", aws.ToString(v.VolumeId), aws.ToInt32(v.Size), claimOf(v), why)
+		}
+	}
+	for _, v := range all {
+		if !s.claim.owns(thing{created: aws.ToTime(v.CreateTime), tags: resource.EC2TagMap(v.Tags)}) ||
+			slices.ContainsFunc(v.Attachments, func(a types.VolumeAttachment) bool { return aws.ToBool(a.DeleteOnTermination) }) {
+			continue
+		}
+		attached := slices.IndexFunc(v.Attachments, func(a types.VolumeAttachment) bool { return a.State == types.VolumeAttachmentStateAttached })
+		switch {
+		case s.Spec.Slipway.Delete.Volumes != spec.VolumesDelete:
+			keep(v, "slipway.delete.volumes is "+spec.VolumesRetain)
+		case attached >= 0 && !s.terminating:
+			keep(v, "it is attached to "+aws.ToString(v.Attachments[attached].InstanceId))
+		default:
+			s.remove("ec2:volume", aws.ToString(v.VolumeId), "slipway.delete.volumes is "+spec.VolumesDelete, func(ctx context.Context) error {
+				_, err := s.EC2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: v.VolumeId})
+				return err
+			})
+		}
+	}
+	if kept > maxNamedVolumes {
+		s.diff.Warn("kept %d more volumes; look for the tag %s", kept-maxNamedVolumes, s.KubernetesTag())
+	}
+	return err
+}
+
+// claimOf names a volume's PersistentVolumeClaim, if the driver tagged it.
+func claimOf(v types.Volume) string {
+	const prefix = "kubernetes.io/created-for/pvc/"
+	if tags := resource.EC2TagMap(v.Tags); tags[prefix+"name"] != "" {
+		return ", " + tags[prefix+"namespace"] + "/" + tags[prefix+"name"]
+	}
+	return ""
+}
