@@ -305,10 +305,6 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: StartNode, Effect: Allow, Action: "states:StartExecution", Resource: *nodeMachine}
-          - Sid: FollowNode
-            Effect: Allow
-            Action: states:DescribeExecution
-            Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-node:*
 
   RemovePolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -351,8 +347,10 @@ Resources:
             Effect: Allow
             Action:
               - autoscaling:CancelInstanceRefresh
+              - autoscaling:CompleteLifecycleAction
               - autoscaling:DeleteAutoScalingGroup
               - autoscaling:DeleteLifecycleHook
+              - autoscaling:TerminateInstanceInAutoScalingGroup
               - autoscaling:UpdateAutoScalingGroup
             Resource: &ownGroups !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/slipway-*
             Condition: *ours
@@ -894,16 +892,6 @@ Resources:
         - !Ref LookPolicy
         - !Ref WakePolicy
         - !Ref EnterPolicy
-      Policies: &endsHooks
-        - PolicyName: Hooks
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Sid: EndHooks
-                Effect: Allow
-                Action: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat", "autoscaling:TerminateInstanceInAutoScalingGroup"]
-                Resource: *ownGroups
-                Condition: *ours
 
   NodeFunction:
     Type: AWS::Serverless::Function
@@ -919,7 +907,16 @@ Resources:
     Properties:
       AssumeRolePolicyDocument: *trustLambda
       ManagedPolicyArns: *speaksToKubernetes
-      Policies: *endsHooks
+      Policies:
+        - PolicyName: Hooks
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: EndHooks
+                Effect: Allow
+                Action: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat", "autoscaling:TerminateInstanceInAutoScalingGroup"]
+                Resource: *ownGroups
+                Condition: *ours
 
   TeardownFunction:
     Type: AWS::Serverless::Function
@@ -934,11 +931,6 @@ Resources:
         - Version: "2012-10-17"
           Statement:
             - {Sid: LiftProtection, Effect: Allow, Action: "eks:UpdateClusterConfig", Resource: "*", Condition: *ours}
-            - Sid: EmptyOwnGroups
-              Effect: Allow
-              Action: ["autoscaling:CompleteLifecycleAction", "autoscaling:TerminateInstanceInAutoScalingGroup"]
-              Resource: *ownGroups
-              Condition: *ours
             - {Sid: CloseClusterGroup, Effect: Allow, Action: "ec2:RevokeSecurityGroupIngress", Resource: "*", Condition: *madeByEKS}
             - Sid: Release
               Effect: Allow
@@ -968,8 +960,6 @@ Resources:
               Effect: Allow
               Resource: "*"
               Action:
-                - elasticloadbalancing:DescribeListeners
-                - elasticloadbalancing:DescribeLoadBalancerAttributes
                 - elasticloadbalancing:DescribeLoadBalancers
                 - elasticloadbalancing:DescribeTags
                 - elasticloadbalancing:DescribeTargetGroups
@@ -986,13 +976,17 @@ Resources:
                 - ec2:DeleteNetworkInterface
                 - ec2:DeleteSecurityGroup
                 - ec2:DeleteVolume
-                - ec2:DeleteVpcEndpoints
                 - ec2:RevokeSecurityGroupEgress
                 - ec2:RevokeSecurityGroupIngress
                 - ec2:TerminateInstances
-                - elasticloadbalancing:DeleteListener
                 - elasticloadbalancing:DeleteLoadBalancer
                 - elasticloadbalancing:DeleteTargetGroup
+            - Sid: RemoveGuardDutyEndpoints
+              Effect: Allow
+              Action: ec2:DeleteVpcEndpoints
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/GuardDutyManaged": "false"}
             - Sid: RemoveProfiles
               Effect: Allow
               Action: ["iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
