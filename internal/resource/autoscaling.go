@@ -1,0 +1,164 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/hook"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+const kindAutoScaling = "autoscaling:group"
+
+// AutoScalingGroups are the self-managed node groups. Deleting one runs no
+// hook, so it ignores disruption budgets and needs nothing from Kubernetes.
+func AutoScalingGroups() *Kind {
+	return &Kind{
+		Name: kindAutoScaling, Lags: true, Delete: deleteAutoScalingGroup, Retag: retagAutoScalingGroup,
+		List: func(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+			filters := mapped(s.ec2Filters(), func(f ec2types.Filter) types.Filter { return types.Filter{Name: f.Name, Values: f.Values} })
+			return a.listAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{Filters: filters})
+		},
+		Wanted: func(c *Cluster) (names []string) {
+			for _, g := range c.Spec.Groups() {
+				if !g.Managed {
+					names = append(names, g.Name)
+				}
+			}
+			return names
+		},
+		Going: func(r Resource) *step.Wait {
+			wait := step.Poll(time.Hour, "node group %s to be deleted", r.Name())
+			wait.Key = step.GroupsKey
+			return wait
+		},
+	}
+}
+
+func (a *Account) listAutoScalingGroups(ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput) ([]Resource, error) {
+	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(a.AutoScaling, in)
+	return cloud.All(ctx, pages, func(p *autoscaling.DescribeAutoScalingGroupsOutput) []Resource {
+		return mapped(p.AutoScalingGroups, func(g types.AutoScalingGroup) Resource {
+			return Resource{
+				ID: str(g.AutoScalingGroupName), Created: deref(g.CreatedTime), Raw: g,
+				Tags:     TagMap(g.Tags, func(t types.TagDescription) (*string, *string) { return t.Key, t.Value }),
+				Deleting: strings.Contains(strings.ToLower(str(g.Status)), "delete"),
+			}
+		})
+	})
+}
+
+// autoScalingName has room to spare: Auto Scaling allows 255 characters.
+func (c *Cluster) autoScalingName(group string) string {
+	return "slipway-" + shorten(c.Head.Name+"-"+group, 200) + "-" + c.Head.UID
+}
+
+// findAutoScalingGroup lists the one group, if it exists and is this life's.
+func (c *Cluster) findAutoScalingGroup(ctx context.Context, group string) ([]Resource, error) {
+	if c.Life.Entry(kindAutoScaling, group).State == "" {
+		return nil, c.Life.Err()
+	}
+	found, err := c.listAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{c.autoScalingName(group)}})
+	return slices.DeleteFunc(found, func(r Resource) bool { return !c.Owns(r.Tags) }), err
+}
+
+// SelfManagedGroup describes a group's Auto Scaling group. It returns nil if
+// there is none, or if it is being deleted.
+func (c *Cluster) SelfManagedGroup(ctx context.Context, group string) (*types.AutoScalingGroup, error) {
+	found, err := c.findAutoScalingGroup(ctx, group)
+	if len(found) == 0 || found[0].Deleting {
+		return nil, err
+	}
+	return new(found[0].Raw.(types.AutoScalingGroup)), nil
+}
+
+func deleteAutoScalingGroup(ctx context.Context, a *Account, r Resource) error {
+	if _, err := a.cancelRefresh(ctx, r.ID); err != nil {
+		return err
+	}
+	for _, id := range instancesIn(r.Raw.(types.AutoScalingGroup), types.LifecycleStateTerminatingRetained) {
+		if err := hook.Terminate(ctx, a.AutoScaling, id); err != nil && !cloud.Busy(err) {
+			return err
+		}
+	}
+	_, err := a.AutoScaling.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &r.ID, ForceDelete: new(true)})
+	return err
+}
+
+// instancesIn lists the IDs of a group's instances in one state.
+func instancesIn(g types.AutoScalingGroup, state types.LifecycleState) (ids []string) {
+	for _, i := range g.Instances {
+		if i.LifecycleState == state {
+			ids = append(ids, str(i.InstanceId))
+		}
+	}
+	return ids
+}
+
+// propagatedTags reach future instances, except those that Cluster Autoscaler
+// reads from the group.
+func propagatedTags(group string, tags map[string]string) []types.Tag {
+	return tagList(tags, func(k, v *string) types.Tag {
+		return types.Tag{
+			Key: k, Value: v, ResourceId: &group, ResourceType: new("auto-scaling-group"),
+			PropagateAtLaunch: new(!strings.HasPrefix(*k, "k8s.io/cluster-autoscaler/")),
+		}
+	})
+}
+
+func retagAutoScalingGroup(ctx context.Context, a *Account, r Resource, set map[string]string, remove []string) error {
+	if len(set) > 0 {
+		if _, err := a.AutoScaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: propagatedTags(r.ID, set)}); err != nil {
+			return err
+		}
+	}
+	if len(remove) == 0 {
+		return nil
+	}
+	// The instances go first, since a repeat finds them through the group's tags.
+	if slices.Contains(remove, TagUID) {
+		if err := a.untagInstances(ctx, r, remove); err != nil {
+			return err
+		}
+	}
+	_, err := a.AutoScaling.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: mapped(remove, func(k string) types.Tag {
+		return types.Tag{Key: &k, ResourceId: &r.ID, ResourceType: new("auto-scaling-group")}
+	})})
+	return err
+}
+
+func (a *Account) untagInstances(ctx context.Context, group Resource, keys []string) error {
+	instances, err := a.groupInstances(ctx, group.ID, EC2Filter("tag:"+TagUID, group.Tags[TagUID]))
+	if err != nil {
+		return err
+	}
+	tags := mapped(keys, func(k string) ec2types.Tag { return ec2types.Tag{Key: &k} })
+	for ids := range slices.Chunk(mapped(instances, func(i ec2types.Instance) string { return str(i.InstanceId) }), 200) {
+		if _, err := a.EC2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids, Tags: tags}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// groupInstances asks EC2, which knows more of an instance than its group does.
+func (a *Account) groupInstances(ctx context.Context, autoScalingGroup string, more ...ec2types.Filter) ([]ec2types.Instance, error) {
+	pages := ec2.NewDescribeInstancesPaginator(a.EC2, &ec2.DescribeInstancesInput{Filters: append(more,
+		EC2Filter("tag:aws:autoscaling:groupName", autoScalingGroup),
+		EC2Filter("instance-state-name", "pending", "running", "stopping", "stopped"),
+	)})
+	return cloud.All(ctx, pages, func(p *ec2.DescribeInstancesOutput) (all []ec2types.Instance) {
+		for _, r := range p.Reservations {
+			all = append(all, r.Instances...)
+		}
+		return all
+	})
+}

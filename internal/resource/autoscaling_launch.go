@@ -1,0 +1,105 @@
+package resource
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// launchSettings are what an Auto Scaling group or a refresh launches, in a
+// form that can be compared. Types and mix are zero without a mixed policy.
+type launchSettings struct {
+	template store.Template
+	types    []string
+	mix      purchaseMix
+}
+
+type purchaseMix struct {
+	base, percentage, pools int32
+	strategy                string
+	maxPrice                float64
+}
+
+func wantedLaunch(g *spec.NodeGroup, t store.Template) launchSettings {
+	l := launchSettings{template: store.Template{ID: t.ID, Version: t.Version}}
+	if d := g.InstancesDistribution; d != nil {
+		l.types = d.InstanceTypes
+		l.mix = purchaseMix{d.OnDemandBaseCapacity, d.OnDemandPercentageAboveBaseCapacity, d.SpotInstancePools, d.SpotAllocationStrategy, d.MaxPrice}
+	}
+	return l
+}
+
+func describedLaunch(plain *types.LaunchTemplateSpecification, mixed *types.MixedInstancesPolicy) launchSettings {
+	if mixed == nil {
+		return launchSettings{template: specifiedTemplate(plain)}
+	}
+	t, d := deref(mixed.LaunchTemplate), deref(mixed.InstancesDistribution)
+	price, _ := strconv.ParseFloat(str(d.SpotMaxPrice), 64) // none is zero
+	return launchSettings{
+		template: specifiedTemplate(t.LaunchTemplateSpecification),
+		types:    mapped(t.Overrides, func(o types.LaunchTemplateOverrides) string { return str(o.InstanceType) }),
+		mix: purchaseMix{
+			deref(d.OnDemandBaseCapacity), deref(d.OnDemandPercentageAboveBaseCapacity), deref(d.SpotInstancePools),
+			str(d.SpotAllocationStrategy), price,
+		},
+	}
+}
+
+func groupLaunch(g *types.AutoScalingGroup) launchSettings {
+	return describedLaunch(g.LaunchTemplate, g.MixedInstancesPolicy)
+}
+
+func refreshLaunch(r *types.InstanceRefresh) launchSettings {
+	d := deref(r.DesiredConfiguration)
+	return describedLaunch(d.LaunchTemplate, d.MixedInstancesPolicy)
+}
+
+func specifiedTemplate(s *types.LaunchTemplateSpecification) store.Template {
+	return store.Template{ID: str(deref(s).LaunchTemplateId), Version: str(deref(s).Version)}
+}
+
+// is reports whether AWS's settings are the wanted ones, l.
+func (l launchSettings) is(have launchSettings) bool {
+	if l.mix.pools == 0 {
+		have.mix.pools = 0 // AWS fills in a default
+	}
+	return l.template == have.template && slices.Equal(l.types, have.types) && l.mix == have.mix
+}
+
+// launched reports whether an instance is one that the settings could launch.
+// As in AWS's skip matching, how it is paid for does not count.
+func (l launchSettings) launched(i types.Instance) bool {
+	return specifiedTemplate(i.LaunchTemplate) == l.template && (len(l.types) == 0 || slices.Contains(l.types, str(i.InstanceType)))
+}
+
+// configuration sets one of its two fields. AWS refuses a template that is
+// given by name as well as by ID.
+func (l launchSettings) configuration() *types.DesiredConfiguration {
+	template := &types.LaunchTemplateSpecification{LaunchTemplateId: &l.template.ID, Version: &l.template.Version}
+	if len(l.types) == 0 {
+		return &types.DesiredConfiguration{LaunchTemplate: template}
+	}
+	price := "" // which removes an earlier one
+	if l.mix.maxPrice > 0 {
+		price = strconv.FormatFloat(l.mix.maxPrice, 'f', -1, 64)
+	}
+	return &types.DesiredConfiguration{MixedInstancesPolicy: &types.MixedInstancesPolicy{
+		LaunchTemplate: &types.LaunchTemplate{
+			LaunchTemplateSpecification: template,
+			Overrides:                   mapped(l.types, func(t string) types.LaunchTemplateOverrides { return types.LaunchTemplateOverrides{InstanceType: &t} }),
+		},
+		InstancesDistribution: &types.InstancesDistribution{
+			OnDemandBaseCapacity: &l.mix.base, OnDemandPercentageAboveBaseCapacity: &l.mix.percentage,
+			SpotAllocationStrategy: &l.mix.strategy, SpotInstancePools: optional(l.mix.pools), SpotMaxPrice: &price,
+		},
+	}}
+}
+
+func (l launchSettings) String() string {
+	return "launch template version " + cmp.Or(l.template.Version, "to come")
+}

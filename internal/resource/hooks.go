@@ -1,0 +1,143 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/hook"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// Guards reports whether a group's nodes are checked and drained.
+func (c *Cluster) Guards(group string) bool { return hook.Guarded(c.Stack, c.Spec, group) }
+
+// retains reports whether a node whose drain times out is to be kept.
+func (c *Cluster) retains(group string) bool {
+	return c.Guards(group) && c.Spec.Rolling(group).OnDrainTimeout == spec.DrainFail
+}
+
+func retentionPolicy(retain bool) *types.InstanceLifecyclePolicy {
+	action := types.RetentionActionTerminate
+	if retain {
+		action = types.RetentionActionRetain
+	}
+	return &types.InstanceLifecyclePolicy{RetentionTriggers: &types.RetentionTriggers{TerminateHookAbandon: action}}
+}
+
+func hasRetention(g *types.AutoScalingGroup) bool {
+	return deref(deref(g.InstanceLifecyclePolicy).RetentionTriggers).TerminateHookAbandon == types.RetentionActionRetain
+}
+
+func (c *Cluster) hasHook(ctx context.Context, g *types.AutoScalingGroup, leaving bool) (bool, error) {
+	out, err := c.AutoScaling.DescribeLifecycleHooks(ctx, &autoscaling.DescribeLifecycleHooksInput{AutoScalingGroupName: g.AutoScalingGroupName})
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(out.LifecycleHooks, func(h types.LifecycleHook) bool { return str(h.LifecycleHookName) == hook.Name(c.Stack, leaving) }), nil
+}
+
+func (c *Cluster) putHook(ctx context.Context, g *types.AutoScalingGroup, leaving bool) error {
+	h := hook.Specification(c.Stack, leaving)
+	_, err := c.AutoScaling.PutLifecycleHook(ctx, &autoscaling.PutLifecycleHookInput{
+		AutoScalingGroupName: g.AutoScalingGroupName, LifecycleHookName: h.LifecycleHookName,
+		LifecycleTransition: h.LifecycleTransition, DefaultResult: h.DefaultResult, HeartbeatTimeout: h.HeartbeatTimeout,
+	})
+	return err
+}
+
+// deleteHook also ends the hook's open actions: AWS lets a leaving instance go
+// on, and abandons a launching one.
+func (c *Cluster) deleteHook(ctx context.Context, g *types.AutoScalingGroup, leaving bool) error {
+	_, err := c.AutoScaling.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{
+		AutoScalingGroupName: g.AutoScalingGroupName, LifecycleHookName: new(hook.Name(c.Stack, leaving)),
+	})
+	if cloud.Says(err, "ValidationError", "No Lifecycle Hook found") {
+		return nil
+	}
+	return err
+}
+
+func (c *Cluster) diffDrainHook(ctx context.Context, d *Diff, g *spec.NodeGroup, have *types.AutoScalingGroup) error {
+	has, err := c.hasHook(ctx, have, true)
+	switch want := c.Guards(g.Name); {
+	case err != nil:
+		return err
+	case want && !has:
+		d.Add(plan.Update, kindAutoScaling, g.Name, "drain leaving nodes", func(ctx context.Context) error { return c.putHook(ctx, have, true) })
+	case has && !want:
+		d.Add(plan.Update, kindAutoScaling, g.Name, "stop draining leaving nodes", func(ctx context.Context) error { return c.deleteHook(ctx, have, true) })
+	}
+	return nil
+}
+
+// removeLaunchHook follows a refresh, so that an ordinary scale-out never
+// depends on Slipway. Held instances of the group's own settings are let in.
+// Those of a refresh that did not succeed were never seen to be Ready, and must
+// not take a serving node's place.
+func (c *Cluster) removeLaunchHook(ctx context.Context, g *types.AutoScalingGroup) error {
+	if has, err := c.hasHook(ctx, g, false); !has {
+		return err
+	}
+	own := groupLaunch(g)
+	for _, i := range g.Instances {
+		if i.LifecycleState == types.LifecycleStatePending && !own.launched(i) {
+			return step.Poll(time.Hour, "the last launches of an instance refresh")
+		}
+	}
+	for _, i := range g.Instances {
+		if i.LifecycleState != types.LifecycleStatePendingWait {
+			continue
+		}
+		result := hook.Abandon
+		if own.launched(i) {
+			result = hook.Continue
+		}
+		held := hook.Hold{AutoScalingGroup: str(g.AutoScalingGroupName), Instance: str(i.InstanceId)}
+		if err := held.End(ctx, c.AutoScaling, c.Stack, result); err != nil {
+			return err
+		}
+	}
+	return c.deleteHook(ctx, g, false)
+}
+
+// RemoveHooks leaves the self-managed groups working without Slipway.
+func RemoveHooks(ctx context.Context, c *Cluster, d *Diff) error {
+	found, err := c.Find(ctx, AutoScalingGroups())
+	if err != nil {
+		return err
+	}
+	for _, r := range found {
+		if r.Deleting {
+			continue
+		}
+		have := r.Raw.(types.AutoScalingGroup)
+		if c.refreshOpen(r.Name()) {
+			if err := c.stopRoll(ctx, d, r.Name(), "the cluster is being released", true); err != nil {
+				return err
+			}
+		}
+		if hasRetention(&have) {
+			c.updateAutoScalingGroup(d, r.Name(), "stop retaining nodes", &autoscaling.UpdateAutoScalingGroupInput{
+				AutoScalingGroupName: &r.ID, InstanceLifecyclePolicy: retentionPolicy(false),
+			})
+		}
+		if retained := instancesIn(have, types.LifecycleStateTerminatingRetained); len(retained) > 0 {
+			d.Warn("node group %s keeps the retained instances %s: drain and terminate them yourself", r.Name(), Some(retained))
+		}
+		has, err := c.hasHook(ctx, &have, true)
+		if err != nil {
+			return err
+		}
+		if has {
+			d.Add(plan.Update, kindAutoScaling, r.Name(), "remove the lifecycle hook", func(ctx context.Context) error { return c.deleteHook(ctx, &have, true) })
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+// kindRefresh entries are named for their group. The note of each is the ID of
+// the refresh that was the latest before it, which lets a retry tell its own.
+const kindRefresh = "autoscaling:refresh"
+
+// refreshOpen holds from before a launch hook is put until after it is removed.
+func (c *Cluster) refreshOpen(group string) bool {
+	state := c.Life.Entry(kindRefresh, group).State
+	return state != "" && state != store.Closed
+}
+
+func refreshActive(r *types.InstanceRefresh) bool {
+	return r != nil && !slices.Contains([]types.InstanceRefreshStatus{
+		types.InstanceRefreshStatusSuccessful, types.InstanceRefreshStatusFailed, types.InstanceRefreshStatusCancelled,
+		types.InstanceRefreshStatusRollbackSuccessful, types.InstanceRefreshStatusRollbackFailed,
+	}, r.Status)
+}
+
+// latestRefresh returns nil if the group has had none, or is gone. It stores
+// the ID of a refresh whose start gave no answer.
+func (c *Cluster) latestRefresh(ctx context.Context, group string) (*types.InstanceRefresh, error) {
+	var latest *types.InstanceRefresh
+	pages := autoscaling.NewDescribeInstanceRefreshesPaginator(c.AutoScaling, &autoscaling.DescribeInstanceRefreshesInput{
+		AutoScalingGroupName: new(c.autoScalingName(group)), MaxRecords: new(int32(1)),
+	})
+	for latest == nil && pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, cloud.IgnoreNotFound(err)
+		}
+		if len(page.InstanceRefreshes) > 0 {
+			latest = &page.InstanceRefreshes[0] // the newest comes first
+		}
+	}
+	e, id := c.Life.Entry(kindRefresh, group), str(deref(latest).InstanceRefreshId)
+	switch {
+	case e.Open() && id != e.Note && id != "":
+		return latest, c.adopt(ctx, kindRefresh, group, id)
+	case e.State == store.Made && id == e.Note && !c.Preview && c.Env.Now().Before(e.At.Add(LagLimit)):
+		return nil, step.Poll(2*LagLimit, "instance refresh %s to appear", e.ID)
+	}
+	return latest, nil
+}
+
+// cancelRefresh reports whether there was a refresh to cancel. It does not wait
+// for instances on their way in or out, or a stuck drain would hold it up.
+func (a *Account) cancelRefresh(ctx context.Context, autoScalingGroup string) (bool, error) {
+	_, err := a.AutoScaling.CancelInstanceRefresh(ctx, &autoscaling.CancelInstanceRefreshInput{
+		AutoScalingGroupName: &autoScalingGroup, WaitForTransitioningInstances: new(false),
+	})
+	return err == nil, cloud.Ignore(err, "ActiveInstanceRefreshNotFound")
+}
+
+// cancelRoll notes the cancellation of an active refresh, unless that is under way,
+// and returns the wait for its end.
+func (c *Cluster) cancelRoll(d *Diff, group string, r *types.InstanceRefresh, why string, superseded bool) *step.Wait {
+	id := str(r.InstanceRefreshId)
+	if r.Status != types.InstanceRefreshStatusCancelling {
+		d.Add(plan.Update, kindAutoScaling, group, "cancel instance refresh "+id+": "+why, func(ctx context.Context) error {
+			if err := Remember(ctx, c, store.RollNote(group), func(n *store.Roll) { n.Cancelled = id }); err != nil {
+				return err
+			}
+			cancelled, err := c.cancelRefresh(ctx, c.autoScalingName(group))
+			if err == nil && !cancelled {
+				return ErrSkipped // it ended first
+			}
+			if cancelled && superseded {
+				telemetry.Announce(ctx, c.Env, telemetry.RollSuperseded, telemetry.Detail{
+					Cluster: c.Head.Name, UID: c.Head.UID, Generation: c.Head.Generation, Request: c.Head.Request,
+					NodeGroup: group, RefreshID: id, Reason: why,
+				})
+			}
+			return err
+		})
+	}
+	return step.Await(step.Refresh, step.GroupKey(group), time.Hour, "the instance refresh of %s to be cancelled", group)
+}
+
+// StopStaleRolls cancels, early in an execution, the refreshes that its request
+// makes pointless, so that no more nodes launch from stale settings while the
+// steps before the groups' run.
+func StopStaleRolls(ctx context.Context, c *Cluster, d *Diff) error {
+	for _, e := range c.Life.Entries(kindRefresh) {
+		if !c.refreshOpen(e.Name) {
+			continue
+		}
+		if why, final := c.staleRoll(e.Name); why != "" {
+			if err := c.stopRoll(ctx, d, e.Name, why, final); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// staleRoll says why a group's roll should stop, if it should. It is final
+// unless another follows within the minute.
+func (c *Cluster) staleRoll(group string) (why string, final bool) {
+	g, target := c.Spec.Group(group), VersionOf(store.RollNote(group).Get(c.Life).Target)
+	switch {
+	case c.Head.Goal == store.Cancel:
+		return "the operation was cancelled", true
+	case g == nil || g.Managed:
+		return "the group has left the spec", true
+	case c.Version() < c.Target() && target < c.Target() && g.AMI == "" && c.Spec.Slipway.Upgrade.Nodes == spec.NodesNow:
+		return "the upgrade to " + c.Target().String() + " will roll the group", true
+	case c.templateOutdated(g):
+		return "a newer spec needs another roll", false
+	}
+	return "", false
+}
+
+// stopRoll cancels a group's refresh. If that is final, it also waits for the
+// end and removes the launch hook.
+func (c *Cluster) stopRoll(ctx context.Context, d *Diff, group, why string, final bool) error {
+	r, err := c.latestRefresh(ctx, group)
+	if err != nil {
+		return err
+	}
+	if refreshActive(r) {
+		if wait := c.cancelRoll(d, group, r, why, c.Head.Goal == store.Apply); final {
+			d.Wait(wait)
+		}
+		return nil
+	}
+	if !final {
+		return nil
+	}
+	have, err := c.SelfManagedGroup(ctx, group)
+	if have != nil {
+		d.Then(func(ctx context.Context) error { return c.removeLaunchHook(ctx, have) })
+	}
+	d.Then(func(ctx context.Context) error { return c.closeRoll(ctx, group) })
+	return err
+}
+
+// closeRoll ends the bookkeeping of a refresh whose launch hook is gone.
+func (c *Cluster) closeRoll(ctx context.Context, group string) error {
+	if err := c.forgetAbandoned(ctx, group); err != nil {
+		return err
+	}
+	return c.Close(ctx, kindRefresh, group)
+}
+
+func (c *Cluster) forgetAbandoned(ctx context.Context, group string) error {
+	for _, n := range c.Life.Nodes(group) {
+		if n.State != store.NodeAbandoned {
+			continue
+		}
+		if err := c.Store.RemoveNode(ctx, c.Head.Name, c.Head.UID, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
