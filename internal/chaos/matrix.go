@@ -1,0 +1,167 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/sandbox"
+	"github.com/slipway-eks/slipway/internal/scenario"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// matrixSeed is the one history that every case of the matrix departs from.
+const matrixSeed = 1
+
+// Case is one trial. Its name is enough to run it again.
+type Case struct {
+	Name string
+	Run  func(testing.TB)
+}
+
+// Suite is a family of cases, which may take a clean run to list.
+type Suite struct {
+	Name  string
+	Cases func(testing.TB) []Case
+}
+
+// Matrix lists the suites that put one fault, or one request, at each point of an operation.
+func Matrix() []Suite {
+	var suites []Suite
+	for _, s := range []story{creation, upgrade, roll, deletion, sweep} {
+		suites = append(suites, Suite{s.name, s.crashes})
+	}
+	return append(suites,
+		Suite{"delete-instead", deletesInstead}, Suite{"newer-spec", newerSpecs}, Suite{"denied", denials})
+}
+
+func (s story) begin(t testing.TB) *trial {
+	r := newTrial(t, matrixSeed, subject)
+	s.prepare(r)
+	return r
+}
+
+// trace runs the story without faults, and lists every call of its play.
+func (s story) trace(t testing.TB) (points []point) {
+	r := s.begin(t)
+	r.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
+		points = append(points, point{index: len(points), step: stepOf(c), call: c.Name, mutates: c.Mutates, changes: scenario.IsChange(c)})
+		return nil
+	}
+	s.play(r)
+	r.Gateway.Intercept = nil
+	if s.finish(r); t.Failed() {
+		t.Fatalf("%s fails without any fault", s.name)
+	}
+	return points
+}
+
+// stepOf names a state machine's step, or else the function. Every wait is the
+// same code, and so one step.
+func stepOf(c *sandbox.Call) string {
+	if name := inputOf(c).Step; name != "" && c.Caller != "WaitFunction" {
+		return name
+	}
+	return strings.TrimSuffix(c.Caller, "Function")
+}
+
+// extremes keeps the first and the last occurrence of each call in each step.
+func extremes(points []point) (kept []point) {
+	first, last := map[[2]string]int{}, map[[2]string]int{}
+	for _, p := range slices.Backward(points) {
+		key := [2]string{p.step, p.call}
+		first[key], last[key] = p.index, max(last[key], p.index)
+	}
+	for _, p := range points {
+		switch key := [2]string{p.step, p.call}; p.index {
+		case first[key]:
+			p.occurrence = "first"
+		case last[key]:
+			p.occurrence = "last"
+		default:
+			continue
+		}
+		kept = append(kept, p)
+	}
+	return kept
+}
+
+func (s story) crashes(t testing.TB) (cases []Case) {
+	for _, p := range extremes(s.trace(t)) {
+		for _, m := range []mode{fails, lost, crashes} {
+			cases = append(cases, Case{fmt.Sprint(p, "/", m), func(t testing.TB) {
+				r := s.begin(t)
+				disarm := r.strike(p, m)
+				s.play(r)
+				disarm()
+				s.finish(r)
+			}})
+		}
+	}
+	return cases
+}
+
+// interruptions begins an apply, and does something else just after each of the
+// changes that it would make.
+func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases []Case) {
+	whole := s
+	whole.play = func(r *trial) { r.converge(w) }
+	for _, p := range whole.trace(t) {
+		if !p.changes && p.call != "sfn.StartExecution" {
+			continue
+		}
+		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), func(t testing.TB) {
+			r, calls := s.begin(t), 0
+			r.Gateway.Intercept = func(*sandbox.Call) *sandbox.Fault { calls++; return nil }
+			r.must(r.apply(subject, w))
+			r.Until(p.call, func() bool { return calls > p.index })
+			instead(r)
+		}})
+	}
+	return cases
+}
+
+func deletesInstead(t testing.TB) []Case {
+	return creation.interruptions(t, full, func(r *trial) { r.destroy(); r.checkAccount() })
+}
+
+// cancelWithin is how soon a newer spec must stop a refresh that it makes pointless.
+const cancelWithin = 30 * time.Second
+
+func newerSpecs(t testing.TB) []Case {
+	return roll.interruptions(t, revised(2), func(r *trial) {
+		mark := r.Mark()
+		r.must(r.apply(subject, revised(3)))
+		stale := len(r.watch.refreshes) > 0
+		ended := r.AdvanceUntil(cancelWithin, func() bool { return len(r.watch.refreshes) == 0 })
+		if stale && !ended && len(mark.Applied("autoscaling.CancelInstanceRefresh")) == 0 {
+			r.violate(newestWins, "the refresh for the older spec goes on %s after the newer one was accepted", cancelWithin)
+		}
+		r.checkFinished(subject)
+		r.checkServing()
+	})
+}
+
+// denials takes one permission of a create away for good. However far it gets,
+// the first delete must leave nothing.
+func denials(t testing.TB) (cases []Case) {
+	patterns := []string{"iam.*"}
+	for _, p := range creation.trace(t) {
+		if p.changes && !strings.HasPrefix(p.call, "kubernetes.") && !slices.Contains(patterns, p.call) {
+			patterns = append(patterns, p.call)
+		}
+	}
+	for _, pattern := range patterns {
+		cases = append(cases, Case{strings.Replace(pattern, "*", "all", 1), func(t testing.TB) {
+			r := creation.begin(t)
+			r.Fault(sandbox.Fault{Call: pattern, Error: "AccessDenied"})
+			r.must(r.apply(subject, full))
+			r.MustBe(subject, store.Failed)
+			r.destroy()
+			r.checkAccount()
+		}})
+	}
+	return cases
+}
