@@ -972,13 +972,11 @@ Resources:
                 StringEquals:
                   aws:RequestedRegion: !Ref AWS::Region
               Action:
-                - ec2:DeleteLaunchTemplate
                 - ec2:DeleteNetworkInterface
                 - ec2:DeleteSecurityGroup
                 - ec2:DeleteVolume
                 - ec2:RevokeSecurityGroupEgress
                 - ec2:RevokeSecurityGroupIngress
-                - ec2:TerminateInstances
                 - elasticloadbalancing:DeleteLoadBalancer
                 - elasticloadbalancing:DeleteTargetGroup
             - Sid: RemoveGuardDutyEndpoints
@@ -987,10 +985,37 @@ Resources:
               Resource: "*"
               Condition:
                 "Null": {"aws:ResourceTag/GuardDutyManaged": "false"}
-            - Sid: RemoveProfiles
+            # Karpenter puts no one tag on all that it makes.
+            - Sid: RemoveKarpenterNodes
               Effect: Allow
-              Action: ["iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
-              Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
+              Action: ec2:TerminateInstances
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/karpenter.sh/nodepool": "false"}
+            - Sid: RemoveKarpenterTemplates
+              Effect: Allow
+              Action: ec2:DeleteLaunchTemplate
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/karpenter.k8s.aws/cluster": "false"}
+            - Sid: RemoveKarpenterClasses
+              Effect: Allow
+              Action: ["ec2:DeleteLaunchTemplate", "iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/karpenter.k8s.aws/ec2nodeclass": "false"}
+            - Sid: SpareKept
+              Effect: Deny
+              Action: &deletions ["ec2:Delete*", "ec2:TerminateInstances", "elasticloadbalancing:Delete*", "iam:Delete*", "iam:Remove*"]
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/slipway:keep": "false"}
+            - Sid: SpareSlipways
+              Effect: Deny
+              Action: *deletions
+              Resource: "*"
+              Condition:
+                "Null": {"aws:ResourceTag/slipway:installation": "false"}
 
   WaitFunction:
     Type: AWS::Serverless::Function
