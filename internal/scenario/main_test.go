@@ -1,10 +1,12 @@
 package scenario_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/slipway-eks/slipway/internal/scenario"
@@ -25,5 +27,16 @@ func TestMain(m *testing.M) {
 			status = 1
 		}
 	}
+	if status == 0 && ranWhole() {
+		for _, gap := range coverageGaps() {
+			fmt.Println("FAIL:", gap)
+			status = 1
+		}
+	}
 	os.Exit(status)
+}
+
+func ranWhole() bool {
+	picks := func(name string) bool { return flag.Lookup(name).Value.String() != "" }
+	return !testing.Short() && !slices.ContainsFunc([]string{"test.run", "test.skip", "test.list"}, picks)
 }

@@ -1,0 +1,178 @@
+package scenario_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/sandbox"
+	"github.com/slipway-eks/slipway/internal/sandbox/apisim"
+	"github.com/slipway-eks/slipway/internal/sandbox/asl"
+	"github.com/slipway-eks/slipway/internal/sandbox/lambdasim"
+	"github.com/slipway-eks/slipway/internal/scenario"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// The tests here hold every step of the machines to the same rules, whatever it does.
+
+const (
+	statesLess = `
+		availabilityZones: [us-west-2a, us-west-2b]
+		fargateProfiles: [{name: batch, selectors: [{namespace: batch}]}]
+		identityProviders: [{type: oidc, name: staff, issuerURL: "https://login.example.com", clientID: kubernetes}]
+		iam:
+		  withOIDC: true
+		  serviceAccounts: [{metadata: {name: dns, namespace: kube-system}, wellKnownPolicies: {externalDNS: true}}]
+		nodeGroups:
+		  - {name: kept, desiredCapacity: 1}`
+	statesMore = statesLess + `
+		  - {name: dropped, desiredCapacity: 1}`
+)
+
+// statesTour gives every step something to do. Finish sees each request to its end.
+func statesTour(s *scenario.Scenario, finish func(request func() api.Cluster, want store.Phase)) {
+	finish(func() api.Cluster { return s.Apply("demo", statesMore) }, store.Ready)
+	finish(func() api.Cluster { return s.Apply("demo", statesLess) }, store.Ready)
+	finish(func() api.Cluster { return s.Delete("demo") }, store.Deleted)
+	s.MustBeEmpty()
+	s.Converge("demo", statesLess)
+	finish(func() api.Cluster { return s.Post("demo", "release") }, store.Released)
+}
+
+// statesStep names the step that an invocation runs, if it is one that can wait.
+func statesStep(function string, payload []byte) string {
+	var in step.Input
+	if function == "WaitFunction" || function == "FinishFunction" || json.Unmarshal(payload, &in) != nil || in.State.Run.Epoch == 0 {
+		return ""
+	}
+	return in.Step
+}
+
+func TestEveryStepWaitsWhileAWSIsBusy(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	struck, waited := map[string]bool{}, map[string]bool{}
+	s.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
+		name := statesStep(c.Caller, c.Invocation.Payload)
+		if name == "" || struck[name] || strings.HasPrefix(c.Name, "dynamodb.") {
+			return nil
+		}
+		struck[name] = true
+		return &sandbox.Fault{Error: "ResourceInUseException"}
+	}
+	statesTour(s, func(request func() api.Cluster, want store.Phase) {
+		request()
+		s.MustBe("demo", want)
+		for _, e := range s.Log("demo") {
+			waited[e.Step] = waited[e.Step] || e.Type == store.StepWaiting
+		}
+	})
+	for name := range struck {
+		if !waited[name] {
+			t.Errorf("%s did not wait", name)
+		}
+	}
+}
+
+func TestEveryStepsFailureIsRecordedAndCanBeResumed(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	struck, fresh := map[string]bool{}, []string{}
+	s.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
+		name := statesStep(c.Caller, c.Invocation.Payload)
+		if name == "" || struck[name] {
+			return nil
+		}
+		struck[name], fresh = true, append(fresh, name)
+		return &sandbox.Fault{Error: "AccessDeniedException"}
+	}
+	statesTour(s, func(request func() api.Cluster, want store.Phase) {
+		for {
+			fresh = nil
+			request()
+			c := s.Await("demo")
+			if len(fresh) == 0 {
+				s.MustBe("demo", want)
+				return
+			}
+			for _, name := range fresh {
+				if !slices.ContainsFunc(c.Errors, func(f step.Failure) bool { return f.Step == name && f.Class == step.Blocked }) {
+					t.Fatalf("%s was denied, and the cluster is %s%s", name, c.Phase, scenario.Failures(c))
+				}
+			}
+		}
+	})
+}
+
+func TestEveryStepOfApplyGivesWayToANewerRequest(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	met, accepted := map[string]bool{}, int64(1)
+	s.Lambda.Intercept = func(f *lambdasim.Function, payload []byte) *sandbox.Fault {
+		if name := statesStep(f.LogicalID, payload); name != "" && !met[name] {
+			met[name] = true
+			s.Send(s.Administrator, httptest.NewRequest(http.MethodPut, scenario.Path("demo"), nil), []byte(s.Spec("demo", statesLess)),
+				func(r apisim.Response) {
+					if r.Status == http.StatusAccepted {
+						accepted++
+					}
+				})
+		}
+		return nil
+	}
+	s.Apply("demo", statesLess)
+	c := s.MustBeReady("demo")
+	if c.ObservedRequest != accepted || accepted < int64(len(met))/2 {
+		t.Errorf("request %d is observed; %d were accepted during %d steps", c.ObservedRequest, accepted, len(met))
+	}
+	if finished := slices.DeleteFunc(s.Log("demo"), func(e store.Event) bool { return e.Type != store.Finished }); len(finished) != 1 {
+		t.Errorf("%d executions finished; all but the last should have handed over", len(finished))
+	}
+	if vpcs := s.Live("ec2:vpc"); len(vpcs) != 1 {
+		t.Errorf("there are %d VPCs", len(vpcs))
+	}
+}
+
+func TestDeleteGivesWayToACancellation(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	s.Converge("demo", statesLess)
+	s.Delete("demo")
+	s.UntilCall("autoscaling.DeleteAutoScalingGroup")
+	s.Post("demo", "cancel")
+	s.MustBe("demo", store.Cancelled)
+	if n := s.Start().Count("eks.DeleteCluster"); n != 0 {
+		t.Errorf("DeleteCluster was called %d times", n)
+	}
+}
+
+func TestAnExecutionThatCannotRecordItsEndIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	armed := false
+	s.Lambda.Intercept = func(_ *lambdasim.Function, payload []byte) *sandbox.Fault {
+		var in step.Input
+		if !armed || json.Unmarshal(payload, &in) != nil || in.Step != "Finish" {
+			return nil
+		}
+		armed = false
+		return &sandbox.Fault{Error: "Lambda.AccessDeniedException"}
+	}
+	armed = true
+	s.Converge("demo", "")
+	armed = true
+	s.Destroy("demo")
+	s.MustBeEmpty()
+	var statuses []asl.Status
+	for _, e := range s.Executions() {
+		statuses = append(statuses, e.Status)
+	}
+	if want := []asl.Status{asl.Failed, asl.Succeeded, asl.Failed, asl.Succeeded}; !slices.Equal(statuses, want) {
+		t.Errorf("the executions ended as %v, want %v", statuses, want)
+	}
+}
