@@ -1,0 +1,234 @@
+package resource
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// AccessEntries admit IAM principals to Kubernetes. An entry's ID is its
+// principal, which stays the same when the entry is made again.
+func AccessEntries() *Kind {
+	return &Kind{
+		Name: "eks:access-entry", InCluster: true, List: insideOurs(listAccessEntries),
+		Wanted: func(c *Cluster) []string { return mapped(c.admitted(), taggable) },
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			_, err := a.EKS.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: r.Raw.(*types.AccessEntry).ClusterName, PrincipalArn: &r.ID})
+			return err
+		},
+		Retag: func(ctx context.Context, a *Account, r Resource, set map[string]string, remove []string) error {
+			r.ID = str(r.Raw.(*types.AccessEntry).AccessEntryArn)
+			return retagEKS(ctx, a, r, set, remove)
+		},
+	}
+}
+
+// insideOurs lists nothing unless the control plane is the scope's.
+func insideOurs(list func(ctx context.Context, a *Account, cluster *string) ([]Resource, error)) func(context.Context, *Account, Scope) ([]Resource, error) {
+	return func(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+		plane, err := ourControlPlane(ctx, a, s)
+		if err != nil || plane == nil {
+			return nil, err
+		}
+		found, err := list(ctx, a, plane.Name)
+		return found, cloud.IgnoreNotFound(err)
+	}
+}
+
+func listAccessEntries(ctx context.Context, a *Account, cluster *string) ([]Resource, error) {
+	pages := eks.NewListAccessEntriesPaginator(a.EKS, &eks.ListAccessEntriesInput{ClusterName: cluster})
+	principals, err := cloud.All(ctx, pages, func(p *eks.ListAccessEntriesOutput) []string { return p.AccessEntries })
+	if err != nil {
+		return nil, err
+	}
+	return describeEach(principals, func(principal string) ([]Resource, error) { return a.getAccessEntry(ctx, cluster, principal) })
+}
+
+func (a *Account) getAccessEntry(ctx context.Context, cluster *string, principal string) ([]Resource, error) {
+	out, err := a.EKS.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: cluster, PrincipalArn: &principal})
+	if err != nil {
+		return nil, cloud.IgnoreNotFound(err)
+	}
+	e := out.AccessEntry
+	return []Resource{{ID: principal, Tags: e.Tags, Created: deref(e.CreatedAt), Raw: e}}, nil
+}
+
+func (w accessWish) ensure(ctx context.Context, c *Cluster, d *Diff) (err error) {
+	kind, name := AccessEntries(), taggable(w.PrincipalARN)
+	var found []Resource
+	if c.Plane().ARN != "" {
+		if found, err = c.getAccessEntry(ctx, c.Name(), w.PrincipalARN); err != nil {
+			return err
+		}
+	}
+	if len(found) > len(c.owned(found)) {
+		return w.tolerate(ctx, c, d, found[0].Raw.(*types.AccessEntry))
+	}
+	err = Remember(ctx, c, store.AdmittedNote(name), func(n *store.Admitted) {
+		n.Policies, n.Usernames = union(n.Policies, w.given().Policies), union(n.Usernames, w.given().Usernames)
+	})
+	if err != nil {
+		return err
+	}
+	r, err := c.Pick(ctx, kind, found, name)
+	if err != nil {
+		return err
+	}
+	if r == nil {
+		d.Add(plan.Create, kind.Name, name, w.summary(), func(ctx context.Context) error { return w.create(ctx, c, d) })
+	} else if why := w.outdated(c, r.Raw.(*types.AccessEntry)); why != "" {
+		d.Add(plan.Replace, kind.Name, name, why, func(ctx context.Context) error {
+			if err := kind.Remove(ctx, c.Account, *r); err != nil {
+				return err
+			}
+			return w.create(ctx, c, d)
+		})
+	} else {
+		c.Retag(d, kind, *r, c.Tags(name))
+		err = w.mend(ctx, c, d, r.Raw.(*types.AccessEntry))
+	}
+	d.Then(func(ctx context.Context) error {
+		return Remember(ctx, c, store.AdmittedNote(name), func(n *store.Admitted) { *n = w.given() })
+	})
+	return err
+}
+
+func (w accessWish) given() store.Admitted {
+	given := store.Admitted{Policies: union(mapped(w.AccessPolicies, func(p spec.AccessPolicy) string { return p.PolicyARN }))}
+	if w.KubernetesUsername != "" {
+		given.Usernames = []string{w.KubernetesUsername}
+	}
+	return given
+}
+
+func (w accessWish) summary() string {
+	return strings.Join(slices.Concat([]string{w.Type}, mapped(w.given().Policies, path.Base), w.KubernetesGroups), ", ")
+}
+
+// roleLife tells apart the lives of a role of ours. It is "" for any other.
+func (w accessWish) roleLife(c *Cluster) string {
+	for _, e := range c.Life.Entries(Roles().Name) {
+		if e.ID == w.PrincipalARN {
+			return fmt.Sprint(e.Attempt)
+		}
+	}
+	return ""
+}
+
+// outdated says why an entry cannot be changed in place.
+func (w accessWish) outdated(c *Cluster, live *types.AccessEntry) string {
+	name := taggable(w.PrincipalARN)
+	switch {
+	case str(live.Type) != w.Type:
+		return "type " + w.Type
+	case c.Life.Entry(AccessEntries().Name, name).Note != w.roleLife(c):
+		return "its role was made again" // EKS goes by the role's ID
+	case w.KubernetesUsername == "" && slices.Contains(store.AdmittedNote(name).Get(c.Life).Usernames, str(live.Username)):
+		return "EKS's default user name"
+	}
+	return ""
+}
+
+func (w accessWish) create(ctx context.Context, c *Cluster, d *Diff) error {
+	name := taggable(w.PrincipalARN)
+	err := c.Try(ctx, Attempt{Kind: AccessEntries().Name, Name: name, Note: w.roleLife(c), Call: func(ctx context.Context, token *string) (string, error) {
+		_, err := c.EKS.CreateAccessEntry(ctx, &eks.CreateAccessEntryInput{
+			ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN, Type: &w.Type, ClientRequestToken: token,
+			Username: optional(w.KubernetesUsername), KubernetesGroups: w.KubernetesGroups, Tags: c.Tags(name),
+		})
+		return w.PrincipalARN, err
+	}})
+	if w.creator && cloud.Says(err, "InvalidParameterException", "principal") {
+		c.warnOfCreator(d, cloud.Describe(err))
+		if err := Remember(ctx, c, store.PrincipalNote(c.Head.Creator), func(p *store.Principal) { *p = store.Principal{Problem: cloud.Describe(err)} }); err != nil {
+			return err
+		}
+		return ErrSkipped
+	}
+	for _, p := range w.AccessPolicies {
+		if err == nil {
+			err = w.associate(ctx, c, p)
+		}
+	}
+	return err
+}
+
+func (w accessWish) associate(ctx context.Context, c *Cluster, p spec.AccessPolicy) error {
+	_, err := c.EKS.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
+		ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN, PolicyArn: &p.PolicyARN,
+		AccessScope: &types.AccessScope{Type: types.AccessScopeType(p.AccessScope.Type), Namespaces: p.AccessScope.Namespaces},
+	})
+	if cloud.Says(err, "ResourceNotFoundException", "policyArn") {
+		return invalid("AccessPolicyNotFound", "Use one that `aws eks list-access-policies` shows.", "EKS has no access policy %s", p.PolicyARN)
+	}
+	return err
+}
+
+func (w accessWish) mend(ctx context.Context, c *Cluster, d *Diff, live *types.AccessEntry) error {
+	kind, name := AccessEntries().Name, taggable(w.PrincipalARN)
+	regroup := w.Type == standardAccess && !sameSet(live.KubernetesGroups, w.KubernetesGroups)
+	if regroup || w.KubernetesUsername != "" && w.KubernetesUsername != str(live.Username) {
+		d.Add(plan.Update, kind, name, "user name and groups", func(ctx context.Context) error {
+			input := &eks.UpdateAccessEntryInput{
+				ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN, Username: optional(w.KubernetesUsername),
+				KubernetesGroups: append([]string{}, w.KubernetesGroups...), // nil would keep the old ones
+			}
+			_, err := c.EKS.UpdateAccessEntry(ctx, input)
+			return err
+		})
+	}
+	stale := without(store.AdmittedNote(name).Get(c.Life).Policies, w.given().Policies)
+	if len(stale)+len(w.AccessPolicies) == 0 {
+		return nil
+	}
+	pages := eks.NewListAssociatedAccessPoliciesPaginator(c.EKS, &eks.ListAssociatedAccessPoliciesInput{ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN})
+	have, err := cloud.All(ctx, pages, func(p *eks.ListAssociatedAccessPoliciesOutput) []types.AssociatedAccessPolicy {
+		return p.AssociatedAccessPolicies
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range w.AccessPolicies {
+		if !slices.ContainsFunc(have, func(h types.AssociatedAccessPolicy) bool {
+			scope := deref(h.AccessScope)
+			return str(h.PolicyArn) == p.PolicyARN && string(scope.Type) == p.AccessScope.Type && sameSet(scope.Namespaces, p.AccessScope.Namespaces)
+		}) {
+			d.Add(plan.Update, kind, name, "grant "+path.Base(p.PolicyARN), func(ctx context.Context) error { return w.associate(ctx, c, p) })
+		}
+	}
+	for _, h := range have {
+		if slices.Contains(stale, str(h.PolicyArn)) {
+			d.Add(plan.Update, kind, name, "revoke "+path.Base(str(h.PolicyArn)), func(ctx context.Context) error {
+				_, err := c.EKS.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN, PolicyArn: h.PolicyArn})
+				return cloud.IgnoreNotFound(err)
+			})
+		}
+	}
+	return nil
+}
+
+// tolerate accepts an entry that EKS or a person made, if it already says what
+// ours would.
+func (w accessWish) tolerate(ctx context.Context, c *Cluster, d *Diff, live *types.AccessEntry) error {
+	var needs Diff
+	if err := w.mend(ctx, c, &needs, live); err != nil || len(needs.Changes) == 0 && str(live.Type) == w.Type {
+		return err
+	}
+	if w.creator {
+		d.Warn("someone else made the access entry of the cluster's creator, %s; Slipway leaves it as it is", w.PrincipalARN)
+		return nil
+	}
+	return step.Fail(step.Blocked, "AccessEntryTaken", "Delete that entry, or change it or the spec so that they agree; then apply again.",
+		"%s needs an access entry (%s), but has another that Slipway did not make and will not change", w.PrincipalARN, w.summary())
+}

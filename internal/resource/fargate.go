@@ -1,0 +1,163 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// FargateProfiles run the pods that they select on Fargate. EKS makes or
+// deletes one at a time, and announces neither.
+func FargateProfiles() *Kind {
+	return &Kind{
+		Name: "eks:fargateprofile", InCluster: true, List: insideOurs(listFargateProfiles), Retag: retagEKS,
+		Wanted: func(c *Cluster) []string {
+			return mapped(c.Spec.FargateProfiles, func(p spec.FargateProfile) string { return p.Name })
+		},
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			live := r.Raw.(*types.FargateProfile)
+			_, err := a.EKS.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: live.ClusterName, FargateProfileName: live.FargateProfileName})
+			return err
+		},
+		Going: func(r Resource) *step.Wait { return awaitFargate(r.Name(), "deleted") },
+	}
+}
+
+func awaitFargate(profile, state string) *step.Wait {
+	return step.Poll(time.Hour, "Fargate profile %s to be %s", profile, state)
+}
+
+func listFargateProfiles(ctx context.Context, a *Account, cluster *string) ([]Resource, error) {
+	pages := eks.NewListFargateProfilesPaginator(a.EKS, &eks.ListFargateProfilesInput{ClusterName: cluster})
+	names, err := cloud.All(ctx, pages, func(p *eks.ListFargateProfilesOutput) []string { return p.FargateProfileNames })
+	if err != nil {
+		return nil, err
+	}
+	return describeEach(names, func(name string) ([]Resource, error) {
+		out, err := a.EKS.DescribeFargateProfile(ctx, &eks.DescribeFargateProfileInput{ClusterName: cluster, FargateProfileName: &name})
+		if err != nil {
+			return nil, err
+		}
+		p := out.FargateProfile
+		return []Resource{{
+			ID: str(p.FargateProfileArn), Tags: p.Tags, Created: deref(p.CreatedAt), Deleting: p.Status == types.FargateProfileStatusDeleting, Raw: p,
+		}}, nil
+	})
+}
+
+// EnsureFargateProfiles comes before the add-ons. Fargate takes only pods that
+// start after their profile, and so a selector for kube-system gets CoreDNS.
+func EnsureFargateProfiles(ctx context.Context, c *Cluster, d *Diff) (err error) {
+	var found []Resource
+	if len(c.Spec.FargateProfiles) > 0 && c.Plane().ARN != "" {
+		if found, err = listFargateProfiles(ctx, c.Account, c.Name()); err != nil {
+			return err
+		}
+	}
+	for _, r := range found {
+		live := r.Raw.(*types.FargateProfile)
+		if r.Deleting {
+			d.Wait(awaitFargate(str(live.FargateProfileName), "deleted"))
+		} else if live.Status == types.FargateProfileStatusCreating {
+			d.Wait(awaitFargate(str(live.FargateProfileName), "created"))
+		}
+	}
+	if len(d.Waits) > 0 && !c.Preview {
+		return nil
+	}
+	for _, p := range c.Spec.FargateProfiles {
+		if err := c.ensureFargateProfile(ctx, d, found, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) fargateRequest(p spec.FargateProfile) *eks.CreateFargateProfileInput {
+	input := &eks.CreateFargateProfileInput{
+		ClusterName: c.Name(), FargateProfileName: &p.Name, PodExecutionRoleArn: new(c.fargateRoleARN(p)), Subnets: p.Subnets, Tags: c.Tags(p.Name, p.Tags),
+		Selectors: mapped(p.Selectors, func(s spec.FargateSelector) types.FargateProfileSelector {
+			return types.FargateProfileSelector{Namespace: &s.Namespace, Labels: s.Labels}
+		}),
+	}
+	if len(input.Subnets) == 0 {
+		input.Subnets = c.subnetIDs(false)
+	}
+	return input
+}
+
+func (c *Cluster) ensureFargateProfile(ctx context.Context, d *Diff, found []Resource, p spec.FargateProfile) error {
+	kind, want := FargateProfiles(), c.fargateRequest(p)
+	if slices.ContainsFunc(found, func(r Resource) bool {
+		return str(r.Raw.(*types.FargateProfile).FargateProfileName) == p.Name && !c.Owns(r.Tags)
+	}) {
+		return step.Fail(step.Blocked, "FargateProfileTaken", "Delete that profile, or give this one another name.",
+			"the cluster has a Fargate profile %s that Slipway did not make", p.Name)
+	}
+	if len(want.Subnets) == 0 && c.Spec.VPC.Existing() {
+		return invalid("NoPrivateSubnets", "List private subnets in vpc.subnets.private, or in the profile's subnets.",
+			"Fargate profile %s has no private subnet to run pods in", p.Name)
+	}
+	r, err := c.Pick(ctx, kind, c.owned(found), p.Name)
+	if err != nil {
+		return err
+	}
+	if r == nil {
+		d.Add(plan.Create, kind.Name, p.Name, "", func(ctx context.Context) error { return c.createFargateProfile(ctx, want) })
+		return nil
+	}
+	live, why := r.Raw.(*types.FargateProfile), ""
+	switch {
+	case live.Status == types.FargateProfileStatusCreateFailed && !c.Preview && c.Life.Entry(kind.Name, p.Name).Request == c.Head.Request:
+		issues := mapped(deref(live.Health).Issues, func(i types.FargateProfileIssue) string { return string(i.Code) + ": " + str(i.Message) })
+		return step.Fail(step.Blocked, "FargateProfileFailed", "Mend the cause and apply again; the failed profile is then replaced.",
+			"EKS could not create Fargate profile %s: %s", p.Name, strings.Join(issues, "; "))
+	case live.Status == types.FargateProfileStatusCreateFailed, live.Status == types.FargateProfileStatusDeleteFailed, r.Deleting:
+		why = "it is " + string(live.Status)
+	case str(live.PodExecutionRoleArn) != str(want.PodExecutionRoleArn) || !sameSet(live.Subnets, want.Subnets) ||
+		!sameSet(mapped(live.Selectors, selectorKey), mapped(want.Selectors, selectorKey)):
+		why = "a profile cannot be changed; its pods are deleted with it"
+	default:
+		c.Retag(d, kind, *r, want.Tags)
+		return nil
+	}
+	d.Add(plan.Replace, kind.Name, p.Name, why, func(ctx context.Context) error {
+		if err := kind.Remove(ctx, c.Account, *r); err != nil {
+			return err
+		}
+		return Begun{kind.Going(*r)}
+	})
+	return nil
+}
+
+func (c *Cluster) createFargateProfile(ctx context.Context, input *eks.CreateFargateProfileInput) error {
+	name := str(input.FargateProfileName)
+	err := c.Try(ctx, Attempt{Kind: FargateProfiles().Name, Name: name, Note: hashOf(encoded(input)), Call: func(ctx context.Context, token *string) (string, error) {
+		input.ClientRequestToken = token
+		out, err := c.EKS.CreateFargateProfile(ctx, input)
+		if err != nil {
+			return "", err
+		}
+		return str(out.FargateProfile.FargateProfileArn), nil
+	}})
+	if err != nil {
+		return err
+	}
+	return Begun{awaitFargate(name, "created")}
+}
+
+func selectorKey(s types.FargateProfileSelector) string {
+	if len(s.Labels) == 0 {
+		return str(s.Namespace) // EKS may answer with an empty map or none
+	}
+	return str(s.Namespace) + encoded(s.Labels)
+}

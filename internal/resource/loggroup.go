@@ -1,0 +1,115 @@
+package resource
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const logGroupEntry, logGroupPrefix, logGroupSuffix = "control-plane", "/aws/eks/", "/cluster"
+
+// LogGroups hold the control plane's logs. One stays when logging is turned
+// off, so that the logs are not lost, and goes with the cluster.
+func LogGroups() *Kind {
+	return &Kind{
+		Name: "logs:log-group", List: listLogGroups,
+		Wanted: func(*Cluster) []string { return []string{logGroupEntry} },
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			_, err := a.Logs.DeleteLogGroup(ctx, &logs.DeleteLogGroupInput{LogGroupName: &r.ID})
+			return err
+		},
+		Retag: func(ctx context.Context, a *Account, r Resource, set map[string]string, remove []string) (err error) {
+			if len(set) > 0 {
+				_, err = a.Logs.TagResource(ctx, &logs.TagResourceInput{ResourceArn: a.logGroupARN(r.ID), Tags: set})
+			}
+			if err == nil && len(remove) > 0 {
+				_, err = a.Logs.UntagResource(ctx, &logs.UntagResourceInput{ResourceArn: a.logGroupARN(r.ID), TagKeys: remove})
+			}
+			return err
+		},
+	}
+}
+
+// logGroupARN lacks the ":*" of a listing's ARN, which the tagging calls refuse.
+func (a *Account) logGroupARN(name string) *string {
+	return new(a.Stack.ARN("logs", "log-group:"+name))
+}
+
+func listLogGroups(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+	prefix := logGroupPrefix
+	if s.Cluster != "" {
+		prefix += s.Cluster + logGroupSuffix
+	}
+	pages := logs.NewDescribeLogGroupsPaginator(a.Logs, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &prefix})
+	groups, err := cloud.All(ctx, pages, func(p *logs.DescribeLogGroupsOutput) []types.LogGroup { return p.LogGroups })
+	if err != nil {
+		return nil, err
+	}
+	return describeEach(groups, func(g types.LogGroup) ([]Resource, error) {
+		name := str(g.LogGroupName)
+		if !strings.HasSuffix(name, logGroupSuffix) || s.Cluster != "" && name != prefix || s.skips(name) {
+			return nil, nil
+		}
+		out, err := a.Logs.ListTagsForResource(ctx, &logs.ListTagsForResourceInput{ResourceArn: a.logGroupARN(name)})
+		if err != nil {
+			return nil, err
+		}
+		return []Resource{{ID: name, Tags: out.Tags, Created: time.UnixMilli(deref(g.CreationTime)).UTC(), Raw: g}}, nil
+	})
+}
+
+// EnsureLogGroup comes before logging is turned on. Otherwise EKS would make
+// the group, with no tags and no expiry.
+func EnsureLogGroup(ctx context.Context, c *Cluster, d *Diff) error {
+	kind, logging := LogGroups(), c.Spec.CloudWatch.ClusterLogging
+	on := len(logging.EnableTypes) > 0
+	if !on && !c.Life.Attempted(kind.Name) {
+		return nil
+	}
+	found, err := listLogGroups(ctx, c.Account, c.Scope())
+	if err != nil || !on && len(found) == 0 {
+		return err
+	}
+	name, tags := logGroupPrefix+c.Head.Name+logGroupSuffix, c.Tags(logGroupEntry)
+	foreign := len(found) > len(c.owned(found))
+	if foreign {
+		d.Warn("the log group %s was there before; Slipway will not delete it", name)
+	} else {
+		_, err = c.Ensure(ctx, d, kind, found, tags, name, Attempt{Call: func(ctx context.Context, _ *string) (string, error) {
+			_, err := c.Logs.CreateLogGroup(ctx, &logs.CreateLogGroupInput{LogGroupName: &name, Tags: tags})
+			return name, err
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	var live int32
+	if len(found) > 0 {
+		live = deref(found[0].Raw.(types.LogGroup).RetentionInDays)
+	}
+	days := logging.LogRetentionInDays
+	switch {
+	case days != 0 && days != live:
+		d.Add(plan.Update, kind.Name, logGroupEntry, fmt.Sprintf("keep logs for %d days", days), func(ctx context.Context) error {
+			_, err := c.Logs.PutRetentionPolicy(ctx, &logs.PutRetentionPolicyInput{LogGroupName: &name, RetentionInDays: &days})
+			return err
+		})
+		return Remember(ctx, c, store.RetentionNote, func(n *store.Retention) { n.Set = true })
+	case days == 0 && live != 0 && on && !foreign && store.RetentionNote.Get(c.Life).Set:
+		d.Add(plan.Update, kind.Name, logGroupEntry, "keep logs for ever", func(ctx context.Context) error {
+			if _, err := c.Logs.DeleteRetentionPolicy(ctx, &logs.DeleteRetentionPolicyInput{LogGroupName: &name}); err != nil {
+				return err
+			}
+			return Remember(ctx, c, store.RetentionNote, func(n *store.Retention) { n.Set = false })
+		})
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package resource
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// PodIdentities are the associations of iam.podIdentityAssociations. Those of
+// an add-on are EKS's, and come and go with it.
+func PodIdentities() *Kind {
+	return &Kind{
+		Name: "eks:podidentityassociation", InCluster: true, Retag: retagEKS,
+		List: insideOurs(func(ctx context.Context, a *Account, cluster *string) ([]Resource, error) {
+			return a.listPodIdentities(ctx, &eks.ListPodIdentityAssociationsInput{ClusterName: cluster})
+		}),
+		Wanted: func(c *Cluster) []string {
+			return mapped(c.Spec.IAM.PodIdentityAssociations, func(p spec.PodIdentityAssociation) string {
+				return associationName(p.Namespace, p.ServiceAccountName)
+			})
+		},
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			live := r.Raw.(*types.PodIdentityAssociation)
+			_, err := a.EKS.DeletePodIdentityAssociation(ctx, &eks.DeletePodIdentityAssociationInput{ClusterName: live.ClusterName, AssociationId: live.AssociationId})
+			return err
+		},
+	}
+}
+
+func associationName(namespace, account string) string { return taggable(namespace + "/" + account) }
+
+func (a *Account) listPodIdentities(ctx context.Context, input *eks.ListPodIdentityAssociationsInput) ([]Resource, error) {
+	listed, err := cloud.All(ctx, eks.NewListPodIdentityAssociationsPaginator(a.EKS, input),
+		func(p *eks.ListPodIdentityAssociationsOutput) []types.PodIdentityAssociationSummary {
+			return p.Associations
+		})
+	if err != nil {
+		return nil, err
+	}
+	return describeEach(listed, func(s types.PodIdentityAssociationSummary) ([]Resource, error) {
+		out, err := a.EKS.DescribePodIdentityAssociation(ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: input.ClusterName, AssociationId: s.AssociationId})
+		if err != nil {
+			return nil, err
+		}
+		r := Resource{ID: str(s.AssociationArn), Created: deref(out.Association.CreatedAt), Raw: out.Association}
+		if s.OwnerArn == nil { // whatever tags EKS copies to an add-on's, it is not ours
+			r.Tags = out.Association.Tags
+		}
+		return []Resource{r}, nil
+	})
+}
+
+// EnsurePodIdentities gives ServiceAccounts their roles.
+func EnsurePodIdentities(ctx context.Context, c *Cluster, d *Diff) (err error) {
+	wishes := c.Spec.IAM.PodIdentityAssociations
+	var found []Resource
+	if len(wishes) > 0 && c.Plane().ARN != "" {
+		if found, err = c.listPodIdentities(ctx, &eks.ListPodIdentityAssociationsInput{ClusterName: c.Name()}); err != nil {
+			return err
+		}
+	}
+	for _, p := range wishes {
+		if err := c.ensurePodIdentity(ctx, d, found, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) ensurePodIdentity(ctx context.Context, d *Diff, found []Resource, p spec.PodIdentityAssociation) error {
+	name, role := associationName(p.Namespace, p.ServiceAccountName), c.associationRoleARN("", &p)
+	if slices.ContainsFunc(found, func(r Resource) bool {
+		live := r.Raw.(*types.PodIdentityAssociation)
+		return associationName(str(live.Namespace), str(live.ServiceAccount)) == name && !c.Owns(r.Tags)
+	}) {
+		return step.Fail(step.Blocked, "PodIdentityTaken", "Delete that association, or remove this one from iam.podIdentityAssociations.",
+			"%s already has a pod identity association, which an add-on or someone else made", name)
+	}
+	tags := c.Tags(name, p.Tags)
+	r, err := c.Ensure(ctx, d, PodIdentities(), c.owned(found), tags, path.Base(role), Attempt{
+		Note: encoded([]any{role, p.TargetRoleARN, p.DisableSessionTags}),
+		Call: func(ctx context.Context, token *string) (string, error) {
+			out, err := c.EKS.CreatePodIdentityAssociation(ctx, &eks.CreatePodIdentityAssociationInput{
+				ClusterName: c.Name(), Namespace: &p.Namespace, ServiceAccount: &p.ServiceAccountName, RoleArn: &role,
+				TargetRoleArn: optional(p.TargetRoleARN), DisableSessionTags: optional(p.DisableSessionTags), Tags: tags, ClientRequestToken: token,
+			})
+			if err != nil {
+				return "", err
+			}
+			return str(out.Association.AssociationArn), nil
+		}})
+	if r == nil {
+		return err
+	}
+	live := r.Raw.(*types.PodIdentityAssociation)
+	if str(live.RoleArn) == role && str(live.TargetRoleArn) == p.TargetRoleARN && deref(live.DisableSessionTags) == p.DisableSessionTags {
+		return nil
+	}
+	input := &eks.UpdatePodIdentityAssociationInput{ClusterName: c.Name(), AssociationId: live.AssociationId, RoleArn: &role, DisableSessionTags: &p.DisableSessionTags}
+	if str(live.TargetRoleArn) != p.TargetRoleARN {
+		input.TargetRoleArn = &p.TargetRoleARN // "" clears it
+	}
+	d.Add(plan.Update, PodIdentities().Name, name, path.Base(role), func(ctx context.Context) error {
+		_, err := c.EKS.UpdatePodIdentityAssociation(ctx, input)
+		return err
+	})
+	return nil
+}

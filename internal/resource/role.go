@@ -1,0 +1,120 @@
+package resource
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+)
+
+// Roles are the IAM roles that Slipway made. Their IDs are ARNs.
+func Roles() *Kind {
+	return &Kind{
+		Name: "iam:role", Lags: true, List: listRoles, Delete: deleteRole,
+		Wanted: func(c *Cluster) []string { return mapped(c.roleWishes(), func(w roleWish) string { return w.entry }) },
+		Retag: func(ctx context.Context, a *Account, r Resource, set map[string]string, remove []string) error {
+			return retagIAM(set, remove, func(tags []types.Tag) (any, error) {
+				return a.IAM.TagRole(ctx, &iam.TagRoleInput{RoleName: iamNameIn(r.ID), Tags: tags})
+			}, func() (any, error) {
+				return a.IAM.UntagRole(ctx, &iam.UntagRoleInput{RoleName: iamNameIn(r.ID), TagKeys: remove})
+			})
+		},
+	}
+}
+
+func listRoles(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+	pages := iam.NewListRolesPaginator(a.IAM, &iam.ListRolesInput{PathPrefix: new(a.Stack.RolePath(s.UID))})
+	roles, err := cloud.All(ctx, pages, func(p *iam.ListRolesOutput) []types.Role { return p.Roles })
+	if err != nil {
+		return nil, err
+	}
+	// IAM's listings leave the tags out.
+	return describeEach(roles, func(r types.Role) ([]Resource, error) {
+		if s.skips(path.Base(str(r.Path))) {
+			return nil, nil
+		}
+		return a.getRole(ctx, r.RoleName)
+	})
+}
+
+// getRole gives one role or none, whoever owns it.
+func (a *Account) getRole(ctx context.Context, name *string) ([]Resource, error) {
+	out, err := a.IAM.GetRole(ctx, &iam.GetRoleInput{RoleName: name})
+	if err != nil {
+		return nil, cloud.IgnoreNotFound(err)
+	}
+	return []Resource{iamResource(out.Role.Arn, out.Role.Tags, out.Role.CreateDate, out.Role)}, nil
+}
+
+// deleteRole takes off all that IAM insists on, whoever put it there. Auto
+// Mode and Karpenter leave the node role in instance profiles of their own.
+func deleteRole(ctx context.Context, a *Account, r Resource) error {
+	name := iamNameIn(r.ID)
+	pages := iam.NewListInstanceProfilesForRolePaginator(a.IAM, &iam.ListInstanceProfilesForRoleInput{RoleName: name})
+	profiles, err := cloud.All(ctx, pages, func(p *iam.ListInstanceProfilesForRoleOutput) []types.InstanceProfile { return p.InstanceProfiles })
+	if err != nil {
+		return err
+	}
+	for _, p := range profiles {
+		if err := a.emptyProfile(ctx, p.InstanceProfileName, name); err != nil {
+			return err
+		}
+	}
+	managed, err := a.managedPolicies(ctx, name)
+	if err != nil {
+		return err
+	}
+	inline, err := cloud.All(ctx, iam.NewListRolePoliciesPaginator(a.IAM, &iam.ListRolePoliciesInput{RoleName: name}),
+		func(p *iam.ListRolePoliciesOutput) []string { return p.PolicyNames })
+	if err != nil {
+		return err
+	}
+	if err := a.detachPolicies(ctx, name, managed, inline); err != nil {
+		return err
+	}
+	_, err = a.IAM.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: name})
+	return err
+}
+
+func (a *Account) managedPolicies(ctx context.Context, role *string) ([]string, error) {
+	pages := iam.NewListAttachedRolePoliciesPaginator(a.IAM, &iam.ListAttachedRolePoliciesInput{RoleName: role})
+	return cloud.All(ctx, pages, func(p *iam.ListAttachedRolePoliciesOutput) []string {
+		return mapped(p.AttachedPolicies, func(p types.AttachedPolicy) string { return str(p.PolicyArn) })
+	})
+}
+
+func (a *Account) detachPolicies(ctx context.Context, role *string, managed, inline []string) error {
+	for _, arn := range managed {
+		// An ARN that IAM calls malformed was never attached.
+		_, err := a.IAM.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: role, PolicyArn: &arn})
+		if cloud.Ignore(err, "NoSuchEntity", "InvalidInput") != nil {
+			return err
+		}
+	}
+	for _, name := range inline {
+		if _, err := a.IAM.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: role, PolicyName: &name}); cloud.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// iamName is for a role or a profile. IAM ignores case, so two groups that
+// differ only in that need a hash to tell them apart.
+func (c *Cluster) iamName(entry string) string {
+	name := c.Head.Name + "-" + strings.ReplaceAll(entry, "/", "_")
+	if entry != strings.ToLower(entry) {
+		name += "-" + hashOf(entry)[:8]
+	}
+	return shorten(name, 63-len(c.Head.UID)) + "-" + c.Head.UID
+}
+
+func iamNameIn(arn string) *string { return new(path.Base(arn)) }
+
+// taggable makes an entry's name from what may be too long for a tag's value,
+// or hold the one character that IAM's names allow and tags do not.
+func taggable(name string) string { return shorten(strings.ReplaceAll(name, ",", ":"), 200) }

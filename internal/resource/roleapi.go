@@ -1,0 +1,74 @@
+package resource
+
+import (
+	"encoding/json"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+)
+
+func iamResource(arn *string, tags []types.Tag, created *time.Time, raw any) Resource {
+	return Resource{
+		ID: str(arn), Created: deref(created), Raw: raw,
+		Tags: TagMap(tags, func(t types.Tag) (*string, *string) { return t.Key, t.Value }),
+	}
+}
+
+func iamTagList(tags map[string]string) []types.Tag {
+	return tagList(tags, func(k, v *string) types.Tag { return types.Tag{Key: k, Value: v} })
+}
+
+// retagIAM removes first: a role's tag keys ignore case, so removing "Team"
+// would take a new "team" with it.
+func retagIAM(set map[string]string, remove []string, tag func([]types.Tag) (any, error), untag func() (any, error)) (err error) {
+	if len(remove) > 0 {
+		_, err = untag()
+	}
+	if err == nil && len(set) > 0 {
+		_, err = tag(iamTagList(set))
+	}
+	return err
+}
+
+// describeEach follows up a listing. What has gone since is left out.
+func describeEach[T any](listed []T, describe func(T) ([]Resource, error)) ([]Resource, error) {
+	var all []Resource
+	for _, item := range listed {
+		found, err := describe(item)
+		if cloud.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// samePolicy compares a document from IAM with one of ours. IAM percent-encodes
+// its answers, and in a trust policy it unwraps lists of one and reorders others.
+func samePolicy(fromIAM *string, want string) bool {
+	text, err := url.PathUnescape(str(fromIAM))
+	var a, b any
+	return err == nil && json.Unmarshal([]byte(text), &a) == nil && json.Unmarshal([]byte(want), &b) == nil &&
+		canonicalPolicy(a) == canonicalPolicy(b)
+}
+
+func canonicalPolicy(v any) string {
+	switch v := v.(type) {
+	case []any:
+		items := union(mapped(v, canonicalPolicy))
+		if len(items) == 1 {
+			return items[0]
+		}
+		return encoded(items)
+	case map[string]any:
+		fields := make(map[string]string, len(v))
+		for key, value := range v {
+			fields[key] = canonicalPolicy(value)
+		}
+		return encoded(fields)
+	}
+	return encoded(v)
+}
