@@ -1,0 +1,3 @@
+// Package interop checks Slipway against programs that other people wrote.
+// Its tests need the build tag interop; see docs/interop.md.
+package interop
