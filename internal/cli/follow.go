@@ -71,9 +71,13 @@ func (o *operation) verdict() error {
 	case latest.UID != asked.UID:
 		return fmt.Errorf("request %d was superseded: %s was deleted or released, and the name now belongs to a new cluster", asked.Request, asked.Name)
 	case latest.Goal == store.Cancel:
-		return fmt.Errorf("the operation on %s was cancelled; to resume it, repeat the request", asked.Name)
+		return cancelled(asked.Name)
 	}
 	return fmt.Errorf("request %d was superseded by a later %s, and %s is now %s", asked.Request, latest.Goal, asked.Name, latest.Phase)
+}
+
+func cancelled(name string) error {
+	return fmt.Errorf("the operation on %s was cancelled; to resume it, repeat the request", name)
 }
 
 // failureLines give a cure once for the failures that share it.

@@ -94,11 +94,12 @@ func (a *app) waitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Whoever waits wants a cluster to use or to be rid of, and a cancel gives neither.
-		if current.Goal == store.Cancel {
-			current.Goal = store.Apply
+		err = a.conclude(ctx, current, false)
+		if err == nil && current.Goal == store.Cancel {
+			// Whoever waits wants a cluster to use or to be rid of, and has neither.
+			return cancelled(name)
 		}
-		return a.conclude(ctx, current, false)
+		return err
 	})
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long, such as 30m; the operation goes on")
 	return cmd
