@@ -91,6 +91,13 @@ func throttled(err error) bool {
 	return ok
 }
 
+// Collided reports whether a create met something that already exists.
+func Collided(err error) bool {
+	return Is(err, "InvalidSubnet.Conflict", "InvalidGroup.Duplicate", "InvalidKeyPair.Duplicate",
+		"InvalidLaunchTemplateName.AlreadyExistsException", "EntityAlreadyExists", "AlreadyExists",
+		"ResourceAlreadyExistsException", "IdempotentParameterMismatch")
+}
+
 // lagging reports whether the call met an API that has not caught up: it does
 // not know a new resource yet, or knows one that its listing did not show.
 func lagging(err error) bool {
@@ -99,10 +106,8 @@ func lagging(err error) bool {
 		"InvalidAllocationID.NotFound", "InvalidElasticIpID.NotFound", "InvalidAssociationID.NotFound",
 		"InvalidNatGatewayID.NotFound", "NatGatewayNotFound", "InvalidLaunchTemplateId.NotFound",
 		"InvalidLaunchTemplateName.NotFoundException", "InvalidLaunchTemplateId.VersionNotFound",
-		"InvalidSubnet.Conflict", "InvalidGroup.Duplicate", "InvalidKeyPair.Duplicate",
-		"InvalidLaunchTemplateName.AlreadyExistsException", "EntityAlreadyExists", "AlreadyExists",
-		"ResourceAlreadyExistsException", "IdempotentParameterMismatch", "ConcurrentModification",
-		"NoSuchEntity", "ResourceNotFoundException", "ServiceLinkedRoleFailure") ||
+		"ConcurrentModification", "NoSuchEntity", "ResourceNotFoundException", "ServiceLinkedRoleFailure") ||
+		Collided(err) ||
 		Says(err, "InvalidParameterException", "does not exist", "Error in role params", "Role could not be assumed",
 			"Amazon EKS Managed Policies", "IAM role's policy must include", "invalid principal",
 			"Misconfigured PodExecutionRole Trust Policy", "Role provided in the request does not exist") ||

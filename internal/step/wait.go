@@ -45,9 +45,9 @@ type Wait struct {
 	Family Family
 	Poll   time.Duration
 	// Limit is how long the wait may last from when it was first entered.
-	// Past it the step fails with Stalled, and with Cure if there is one.
-	Limit time.Duration
-	Cure  string
+	// Past it the step fails as Stalled, with Code and Cure if they are set.
+	Limit      time.Duration
+	Code, Cure string
 	// Percent is the progress of a roll.
 	Percent *int
 }

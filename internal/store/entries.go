@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -80,4 +81,18 @@ func (l *Life) Claim(ctx context.Context, e Entry) error {
 // learn the ID of whatever its predecessor made.
 func (l *Life) Settle(ctx context.Context, e Entry) error {
 	return l.revise(ctx, entryName(e.Kind, e.Name), e)
+}
+
+// Assume changes an entry for this reader alone, as a plan does.
+func (l *Life) Assume(e Entry) error { return l.assume(entryName(e.Kind, e.Name), e) }
+
+// Attempted reports whether the kind has any entry.
+func (l *Life) Attempted(kind string) bool {
+	prefix := entryName(kind, "")
+	for name := range l.items {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
 }

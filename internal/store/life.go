@@ -82,3 +82,9 @@ func (l *Life) revise(ctx context.Context, name string, v any, conditions ...typ
 }
 
 func (l *Life) lease() types.TransactWriteItem { return l.store.holdsLease(l.name, l.epoch) }
+
+func (l *Life) assume(name string, v any) error {
+	it, err := encode(l.key(name), v)
+	l.items[name] = it
+	return err
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"reflect"
+	"time"
 )
 
 // Note names something of type T that a life remembers: a choice that must
@@ -21,18 +22,9 @@ func (n Note[T]) Put(ctx context.Context, l *Life, v T) error {
 	return l.revise(ctx, "note#"+string(n), v, l.lease())
 }
 
-// Edit changes the note in place, on the terms of Put.
-func (n Note[T]) Edit(ctx context.Context, l *Life, edit func(*T)) error {
-	v := n.Get(l)
-	edit(&v)
-	return n.Put(ctx, l, v)
-}
-
 // Assume changes the note for this reader alone, as a plan does.
 func (n Note[T]) Assume(l *Life, v T) error {
-	it, err := encode(key{}, v)
-	l.items["note#"+string(n)] = it
-	return err
+	return l.assume("note#"+string(n), v)
 }
 
 // The notes that a life has one of.
@@ -40,6 +32,7 @@ const (
 	NetworkNote      Note[Network]      = "network"
 	ControlPlaneNote Note[ControlPlane] = "control-plane"
 	SlotsNote        Note[Slots]        = "slots"
+	TagKeysNote      Note[TagKeys]      = "tag-keys"
 )
 
 // GroupNote is the note of one node group.
@@ -113,9 +106,10 @@ type Group struct {
 	// version that says so.
 	Image    Image    `json:"image"`
 	Template Template `json:"template"`
-	// Running is the image of the last creation or roll that finished. While
-	// a roll is unfinished, no node is older than this.
-	Running Image `json:"running"`
+	// Running is the image of the last creation or roll that finished. Oldest
+	// is the Kubernetes version that no node is behind, even before that.
+	Running Image  `json:"running"`
+	Oldest  string `json:"oldest"`
 	// Applied is the group's spec as last applied, in JSON. It tells the
 	// sizes, labels and tags that Slipway set from those that others did.
 	Applied string `json:"applied,omitempty"`
@@ -148,5 +142,12 @@ type Template struct {
 
 // Slots are the groups that are rolling now.
 type Slots struct {
-	Groups []string `json:"groups,omitempty"`
+	// Taken holds when each began.
+	Taken map[string]time.Time `json:"taken,omitempty"`
+}
+
+// TagKeys are the keys of the user's tags that Slipway may have set. It removes
+// no others.
+type TagKeys struct {
+	Keys []string `json:"keys,omitempty"`
 }

@@ -1,0 +1,83 @@
+package lifecycle
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// NetworkFunction runs the steps that change the network.
+func NetworkFunction(env cloud.Env) lambda.Handler { return Function(env, networkSteps()) }
+
+func networkSteps() map[string]Step {
+	return map[string]Step{
+		"Network":     Of(resource.EnsureVPC, resource.EnsureSubnets, resource.EnsureControlPlaneGroup),
+		"NodeNetwork": Of(resource.EnsureNodeSecurityGroups, resource.EnsureKeyPairs),
+		"Routes": Of(resource.EnsureInternetGateway, resource.EnsureRouteTables, resource.EnsurePublicRoutes,
+			resource.EnsureAddresses, resource.EnsureNATGateways, resource.EnsurePrivateRoutes),
+		"Firewall": Of(resource.EnsureRules),
+	}
+}
+
+// IdentityFunction runs the steps that change IAM.
+func IdentityFunction(env cloud.Env) lambda.Handler { return Function(env, identitySteps()) }
+
+func identitySteps() map[string]Step {
+	return map[string]Step{
+		"ClusterRoles": each(resource.ClusterRoleParts),
+		"NodeRoles":    each(resource.NodeRoleParts),
+		"PodRoles":     each(resource.PodRoleParts),
+		"TrimRoles":    each(resource.TrimRoleParts),
+	}
+}
+
+// ClusterFunction runs the steps that change the control plane and what is
+// attached to it.
+func ClusterFunction(env cloud.Env) lambda.Handler { return Function(env, clusterSteps()) }
+
+func clusterSteps() map[string]Step {
+	networkAddons := Of(resource.EnsureNetworkAddons)
+	networkAddons.Next = func(c *resource.Cluster, next *step.State) { next.Groups = append(next.Groups, c.GroupsInOrder()...) }
+	addons := Of(resource.EnsureAddons, resource.SettleVersion)
+	addons.Next = func(c *resource.Cluster, next *step.State) { next.Again = c.Version() < c.Target() }
+	return map[string]Step{
+		"Prepare": unlessCancelled(resource.AwaitClaims, resource.CheckName, resource.PinVersion, resource.PinNetwork,
+			resource.RememberTagKeys, resource.WarnOfSpec),
+		"ControlPlane":  Of(resource.EnsureLogGroup, resource.EnsureControlPlane),
+		"Settings":      Of(resource.EnsureSettings),
+		"Access":        each(resource.AccessParts),
+		"Upgrade":       Of(resource.Upgrade),
+		"NetworkAddons": networkAddons,
+		"Fargate":       Of(resource.EnsureFargateProfiles),
+		"Addons":        addons,
+		"Identities":    Of(resource.EnsurePodIdentities, resource.EnsureIdentityProviders),
+	}
+}
+
+// NodesFunction runs the steps that change node groups.
+func NodesFunction(env cloud.Env) lambda.Handler { return Function(env, nodeSteps()) }
+
+func nodeSteps() map[string]Step {
+	return map[string]Step{
+		"StopRolls":        Of(resource.StopStaleRolls),
+		resource.GroupStep: {Parts: resource.GroupParts},
+	}
+}
+
+// each makes a step whose parts depend on the spec.
+func each(parts func(*resource.Cluster) []resource.Part) Step {
+	return Step{Parts: func(c *resource.Cluster, _ string) []resource.Part { return parts(c) }}
+}
+
+// unlessCancelled makes a step of which a cancellation runs only the first part.
+func unlessCancelled(parts ...resource.Part) Step {
+	return each(func(c *resource.Cluster) []resource.Part {
+		if c.Head.Goal == store.Cancel {
+			return parts[:1]
+		}
+		return parts
+	})
+}

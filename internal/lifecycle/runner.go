@@ -1,0 +1,196 @@
+// Package lifecycle holds the steps of apply and delete, and the one loop that
+// runs any step: look, change what differs, then answer done or waiting.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+const (
+	// maxRuns step runs make about 13,000 history events, of the 25,000 at
+	// which Step Functions fails an execution. A fresh one then takes over.
+	maxRuns = 1000
+	// reserve is the time that an invocation keeps for one more change.
+	reserve = 20 * time.Second
+	// maxCachedSpecs bounds the memory of a warm function.
+	maxCachedSpecs = 256
+)
+
+// Step is one Task of a state machine.
+type Step struct {
+	// Parts run in order, and the step resumes at the first unfinished one.
+	// Within an execution it must give the same list every time. Group is set
+	// inside the Map state.
+	Parts func(c *resource.Cluster, group string) []resource.Part
+	// Next, if set, tells the machine what follows once the step is done.
+	Next func(c *resource.Cluster, next *step.State)
+}
+
+// Of makes a step from a fixed list of parts.
+func Of(parts ...resource.Part) Step {
+	return Step{Parts: func(*resource.Cluster, string) []resource.Part { return parts }}
+}
+
+// Function serves the steps by name.
+func Function(env cloud.Env, steps map[string]Step) lambda.Handler {
+	r := &runner{account: resource.NewAccount(env), steps: steps, log: telemetry.Logger(env)}
+	return lambda.NewHandler(func(ctx context.Context, in step.Input) (step.State, error) {
+		state, err := r.run(ctx, in)
+		if err != nil {
+			r.log.Warn("step failed", "cluster", in.State.Run.Cluster, "step", step.Label(in.Step, in.State.Group), "error", err)
+		}
+		return state, cloud.ForLambda(err)
+	})
+}
+
+type runner struct {
+	account *resource.Account
+	steps   map[string]Step
+	log     *slog.Logger
+
+	mu    sync.Mutex
+	specs map[specKey]*spec.Cluster
+}
+
+type specKey struct {
+	uid        string
+	generation int64
+}
+
+func (r *runner) run(ctx context.Context, in step.Input) (step.State, error) {
+	started := r.account.Env.Now()
+	s, ok := r.steps[in.Step]
+	if !ok {
+		return step.State{}, step.Fail(step.Invalid, "UnknownStep", "Deploy the stack again.", "this function has no step %q", in.Step)
+	}
+	c, err := r.load(ctx, in.State.Run)
+	if c == nil {
+		return step.State{Run: in.State.Run, Group: in.State.Group, Outcome: step.Superseded, Failures: in.State.AllFailures()}, err
+	}
+	p := &pass{c: c, in: in, started: started}
+	if in.State.Pause != nil {
+		p.part = in.State.Pause.Part
+	}
+	next, err := p.conclude(ctx, p.work(ctx, s.Parts(c, in.State.Group)))
+	if err == nil && next.Outcome == step.Done && s.Next != nil {
+		s.Next(c, &next)
+	}
+	r.log.Info("step", "cluster", c.Head.Name, "step", step.Label(in.Step, in.State.Group), "execution", c.Head.Lease.Execution,
+		"outcome", p.status.State, "reason", p.status.Reason, "changes", p.changes)
+	return next, err
+}
+
+// load reads the cluster. It returns nil if this execution must stop: it has
+// lost the lease, a newer request has come, or its history is long enough.
+func (r *runner) load(ctx context.Context, run step.Run) (*resource.Cluster, error) {
+	head, err := r.account.Store.Head(ctx, run.Cluster)
+	if err != nil || !head.HeldBy(run) || head.Outdated() {
+		return nil, err
+	}
+	life, err := r.account.Store.Life(ctx, head)
+	if err != nil || life.Runs() >= maxRuns {
+		return nil, err
+	}
+	wish, err := r.spec(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	return &resource.Cluster{Account: r.account, Head: head, Life: life, Spec: wish}, nil
+}
+
+// spec reads the head's spec. A stored spec never changes, so it is cached.
+func (r *runner) spec(ctx context.Context, head *store.Head) (*spec.Cluster, error) {
+	key := specKey{head.UID, head.Generation}
+	r.mu.Lock()
+	wish := r.specs[key]
+	r.mu.Unlock()
+	if wish != nil {
+		return wish, nil
+	}
+	stored, err := r.account.Store.Spec(ctx, head.Name, head.UID, head.Generation)
+	if err != nil {
+		return nil, err
+	}
+	if wish, err = spec.Decode(stored); err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.specs == nil || len(r.specs) >= maxCachedSpecs {
+		r.specs = map[specKey]*spec.Cluster{}
+	}
+	r.specs[key] = wish
+	return wish, nil
+}
+
+// pass is one run of one step.
+type pass struct {
+	c       *resource.Cluster
+	in      step.Input
+	started time.Time
+
+	part     int
+	changes  []string
+	warnings []string
+	waits    []*step.Wait
+	status   store.StepStatus
+}
+
+// work runs parts until one fails or leaves something to wait for.
+func (p *pass) work(ctx context.Context, parts []resource.Part) error {
+	for first := p.part; p.part < len(parts); p.part++ {
+		if p.part > first && p.c.Env.Remaining(ctx) < reserve {
+			return outOfTime()
+		}
+		var d resource.Diff
+		err := parts[p.part](ctx, p.c, &d)
+		if err == nil {
+			err = p.c.Life.Err()
+		}
+		if err == nil {
+			err = p.apply(ctx, d.Changes)
+		}
+		p.warnings = append(p.warnings, d.Warnings...)
+		if err != nil {
+			return err
+		}
+		if p.waits = d.Waits; len(p.waits) > 0 {
+			return p.waits[0]
+		}
+	}
+	return nil
+}
+
+func (p *pass) apply(ctx context.Context, changes []resource.Change) error {
+	for i, change := range changes {
+		if i > 0 && p.c.Env.Remaining(ctx) < reserve {
+			return outOfTime()
+		}
+		err := change.Do(ctx)
+		_, begun := errors.AsType[resource.Begun](err)
+		if (err == nil || begun) && change.Action != "" {
+			p.changes = append(p.changes, change.String())
+		}
+		if err != nil && !errors.Is(err, resource.ErrSkipped) {
+			return err
+		}
+	}
+	return nil
+}
+
+func outOfTime() *step.Wait {
+	return &step.Wait{Reason: "the next invocation to carry on", Poll: time.Second, Limit: 6 * time.Hour}
+}

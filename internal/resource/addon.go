@@ -1,0 +1,227 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+const (
+	kindAddon  = "eks:addon"
+	addonLimit = time.Hour
+	// degradedGrace is how long a new add-on may look unhealthy while its pods
+	// find nodes, before that becomes a warning.
+	degradedGrace = 5 * time.Minute
+)
+
+// Addons are named as EKS names them.
+func Addons() *Kind {
+	return &Kind{
+		Name: kindAddon, InCluster: true, Retag: retagEKS,
+		Wanted: func(c *Cluster) []string { return mapped(c.Spec.Addons, func(a spec.Addon) string { return a.Name }) },
+		List: insideOurs(func(ctx context.Context, a *Account, cluster *string) ([]Resource, error) {
+			pages := eks.NewListAddonsPaginator(a.EKS, &eks.ListAddonsInput{ClusterName: cluster})
+			names, err := cloud.All(ctx, pages, func(p *eks.ListAddonsOutput) []string { return p.Addons })
+			if err != nil {
+				return nil, err
+			}
+			return describeEach(names, func(name string) ([]Resource, error) { return a.describeAddon(ctx, *cluster, name) })
+		}),
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			addon := r.Raw.(*types.Addon)
+			_, err := a.EKS.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: addon.ClusterName, AddonName: addon.AddonName})
+			return err
+		},
+		Going: func(r Resource) *step.Wait { return awaitAddon(r.Name(), "deleted") },
+	}
+}
+
+func awaitAddon(name, state string) *step.Wait {
+	return step.Await(step.Addon, step.AddonKey, addonLimit, "add-on %s to be %s", name, state)
+}
+
+func (a *Account) describeAddon(ctx context.Context, cluster, name string) ([]Resource, error) {
+	out, err := a.EKS.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &cluster, AddonName: &name})
+	if err != nil {
+		return nil, cloud.IgnoreNotFound(err)
+	}
+	addon := out.Addon
+	return []Resource{{ID: str(addon.AddonArn), Tags: addon.Tags, Created: deref(addon.CreatedAt), Deleting: addon.Status == types.AddonStatusDeleting, Raw: addon}}, nil
+}
+
+// comesBeforeNodes is true of the add-ons without which no node becomes Ready.
+func comesBeforeNodes(a *spec.Addon) bool {
+	return a.Name == spec.VPCCNI || a.Name == spec.KubeProxy || a.Name == spec.PodIdentityAgent
+}
+
+// EnsureNetworkAddons makes or updates the add-ons that nodes need. It does not
+// wait for a creation, which ends long before the first node has booted.
+func EnsureNetworkAddons(ctx context.Context, c *Cluster, d *Diff) error {
+	for i := range c.Spec.Addons {
+		if a := &c.Spec.Addons[i]; comesBeforeNodes(a) && !c.Preview {
+			if err := c.ensureAddon(ctx, d, a, false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// EnsureAddons makes or updates every add-on, and waits for those that can
+// become healthy.
+func EnsureAddons(ctx context.Context, c *Cluster, d *Diff) error {
+	hasNodes := c.Spec.AutoModeConfig.Enabled || len(c.Spec.FargateProfiles) > 0 ||
+		slices.ContainsFunc(c.Spec.Groups(), func(g *spec.NodeGroup) bool { return g.DesiredCapacity > 0 })
+	if !hasNodes && c.Spec.Addon(spec.CoreDNS) != nil {
+		d.Warn("the spec asks for no nodes, so CoreDNS (add-on coredns) stays DEGRADED until the cluster has some")
+	}
+	for i := range c.Spec.Addons {
+		a := &c.Spec.Addons[i]
+		if err := c.ensureAddon(ctx, d, a, hasNodes && a.Name != spec.MetricsServer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) ensureAddon(ctx context.Context, d *Diff, a *spec.Addon, await bool) error {
+	if busy, err := c.updating(ctx, d, subject{addon: a.Name}); busy || err != nil {
+		return err
+	}
+	var found []Resource
+	if c.Plane().ARN != "" {
+		var err error
+		if found, err = c.describeAddon(ctx, c.Head.Name, a.Name); err != nil {
+			return err
+		}
+	}
+	if len(found) > 0 && !c.Owns(found[0].Tags) {
+		return step.Fail(step.Blocked, "AddonNotOurs", "Hand it over with `aws eks delete-addon --preserve` and apply again, or remove it from addons.",
+			"someone else installed add-on %s", a.Name)
+	}
+	if len(found) == 0 && c.Version() < c.Target() && !comesBeforeNodes(a) {
+		return nil // a new add-on comes at the end of an upgrade
+	}
+	r, err := c.Ensure(ctx, d, Addons(), found, c.Tags(a.Name, a.Tags), a.Version, Attempt{
+		Call: func(ctx context.Context, token *string) (string, error) { return c.createAddon(ctx, a, token) },
+	})
+	if r == nil || err != nil {
+		if await {
+			d.Wait(awaitAddon(a.Name, "created"))
+		}
+		return err
+	}
+	live := r.Raw.(*types.Addon)
+	issues := strings.Join(mapped(deref(live.Health).Issues, func(i types.AddonIssue) string { return string(i.Code) + ": " + str(i.Message) }), "; ")
+	switch live.Status {
+	case types.AddonStatusDeleting:
+		d.Wait(Addons().Going(*r))
+		return nil
+	case types.AddonStatusCreateFailed, types.AddonStatusDeleteFailed:
+		if c.Life.Entry(kindAddon, a.Name).Request == c.Head.Request {
+			return step.Fail(step.Blocked, "AddonFailed", "Mend the cause, then apply again.", "add-on %s is %s. %s", a.Name, live.Status, issues)
+		}
+		c.Discard(d, Addons(), *r, "it is "+string(live.Status)+" and is made anew")
+		return nil
+	case types.AddonStatusDegraded:
+		if await && c.Env.Now().Before(r.Created.Add(degradedGrace)) {
+			d.Wait(&step.Wait{Reason: "add-on " + a.Name + " to be healthy", Key: step.AddonKey, Poll: 15 * time.Second, Limit: addonLimit})
+		} else if await {
+			d.Warn("add-on %s is DEGRADED. %s", a.Name, issues)
+		}
+	}
+	return c.updateAddon(ctx, d, a, live, await)
+}
+
+func (c *Cluster) createAddon(ctx context.Context, a *spec.Addon, token *string) (string, error) {
+	version, err := c.addonVersion(ctx, a)
+	if err != nil {
+		return "", NotSent{err}
+	}
+	role, associations, err := c.addonIdentity(ctx, a)
+	if err != nil {
+		return "", NotSent{err}
+	}
+	out, err := c.EKS.CreateAddon(ctx, &eks.CreateAddonInput{
+		ClusterName: c.Name(), AddonName: &a.Name, AddonVersion: &version, ClientRequestToken: token, Tags: c.Tags(a.Name, a.Tags),
+		ConfigurationValues: optional(a.ConfigurationValues), ResolveConflicts: types.ResolveConflicts(a.ResolveConflicts),
+		ServiceAccountRoleArn: optional(role), PodIdentityAssociations: associations,
+	})
+	return str(deref(deref(out).Addon).AddonArn), err
+}
+
+func (c *Cluster) updateAddon(ctx context.Context, d *Diff, a *spec.Addon, live *types.Addon, await bool) error {
+	in, differences, err := c.addonUpdate(ctx, a, live)
+	switch {
+	case err != nil:
+		return err
+	case !c.Preview && (live.Status == types.AddonStatusCreating || live.Status == types.AddonStatusUpdating):
+		if await || len(differences) > 0 {
+			d.Wait(awaitAddon(a.Name, "created"))
+		}
+	case len(differences) > 0:
+		what, s := strings.Join(differences, ", "), subject{addon: a.Name}
+		d.Add(plan.Update, kindAddon, a.Name, what, alongside(d, func(ctx context.Context) error {
+			return c.startUpdate(ctx, s, types.UpdateTypeAddonUpdate, what, func(ctx context.Context, token *string) (*types.Update, error) {
+				in.ClientRequestToken = token
+				out, err := c.EKS.UpdateAddon(ctx, in)
+				return deref(out).Update, err
+			})
+		}))
+	}
+	return nil
+}
+
+// addonUpdate says what differs. The request always carries the role, since
+// EKS drops one that is left out.
+func (c *Cluster) addonUpdate(ctx context.Context, a *spec.Addon, live *types.Addon) (in *eks.UpdateAddonInput, differences []string, err error) {
+	version, err := c.addonVersionFrom(ctx, a, str(live.AddonVersion))
+	if err != nil {
+		return nil, nil, err
+	}
+	role, associations, err := c.addonIdentity(ctx, a)
+	if err != nil {
+		return nil, nil, err
+	}
+	in = &eks.UpdateAddonInput{
+		ClusterName: c.Name(), AddonName: &a.Name, AddonVersion: &version, ServiceAccountRoleArn: optional(role),
+		ConfigurationValues: optional(a.ConfigurationValues), ResolveConflicts: types.ResolveConflicts(a.ResolveConflicts),
+	}
+	if version != str(live.AddonVersion) {
+		differences = append(differences, str(live.AddonVersion)+" to "+version)
+	}
+	if values := cmp.Or(a.ConfigurationValues, "{}"); strings.TrimSpace(values) != strings.TrimSpace(cmp.Or(str(live.ConfigurationValues), "{}")) {
+		in.ConfigurationValues, differences = &values, append(differences, "configuration")
+	}
+	if role != str(live.ServiceAccountRoleArn) {
+		differences = append(differences, "role")
+	}
+	var have []string
+	for _, arn := range live.PodIdentityAssociations {
+		out, err := c.EKS.DescribePodIdentityAssociation(ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: c.Name(), AssociationId: new(path.Base(arn))})
+		if err != nil {
+			return nil, nil, err
+		}
+		have = append(have, str(out.Association.ServiceAccount)+" "+str(out.Association.RoleArn))
+	}
+	if !sameSet(have, mapped(associations, func(p types.AddonPodIdentityAssociations) string { return str(p.ServiceAccount) + " " + str(p.RoleArn) })) {
+		// An empty list removes them, where a missing one would change nothing.
+		in.PodIdentityAssociations = append([]types.AddonPodIdentityAssociations{}, associations...)
+		differences = append(differences, "pod identities")
+	}
+	if len(differences) == 0 && live.Status == types.AddonStatusUpdateFailed {
+		differences = append(differences, "repeat the failed update")
+	}
+	return in, differences, nil
+}

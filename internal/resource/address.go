@@ -1,0 +1,58 @@
+package resource
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+const kindAddress = "ec2:elastic-ip"
+
+// Addresses are the NAT gateways', one to a zone.
+func Addresses() *Kind {
+	return &Kind{
+		Name: kindAddress, Lags: true, Retag: retagEC2, Wanted: (*Cluster).natZones,
+		List: func(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+			out, err := a.EC2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: s.ec2Filters()})
+			if err != nil {
+				return nil, err
+			}
+			return mapped(out.Addresses, func(a types.Address) Resource { return ec2Resource(a.AllocationId, a.Tags, a) }), nil
+		},
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			// Asked too early, EC2 may answer AuthFailure, which reads as a denial.
+			if address := r.Raw.(types.Address); address.AssociationId != nil {
+				return step.Poll(20*time.Minute, "address %s to be freed by %s", r.ID, str(address.NetworkInterfaceId))
+			}
+			_, err := a.EC2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.ID})
+			return err
+		},
+	}
+}
+
+// EnsureAddresses allocates an address for each NAT gateway.
+func EnsureAddresses(ctx context.Context, c *Cluster, d *Diff) error {
+	return c.ownNetwork(ctx, Addresses(), func(found []Resource) error {
+		for _, zone := range c.natZones() {
+			tags := c.Tags(zone, map[string]string{"Name": c.Head.Name + "/nat-" + zone})
+			_, err := c.Ensure(ctx, d, Addresses(), found, tags, "", Attempt{Unsafe: true,
+				Call: func(ctx context.Context, _ *string) (string, error) {
+					out, err := c.EC2.AllocateAddress(ctx, &ec2.AllocateAddressInput{
+						Domain: types.DomainTypeVpc, TagSpecifications: ec2TagSpec(types.ResourceTypeElasticIp, tags),
+					}, once)
+					if err != nil {
+						return "", err
+					}
+					return str(out.AllocationId), nil
+				}})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,151 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const (
+	// LagLimit is how long a new resource may stay out of listings.
+	LagLimit = 5 * time.Minute
+	// settleTime is how long a call that has no token, and gave no answer, is
+	// given to show up before it is made again. A later duplicate is pruned.
+	settleTime = 20 * time.Second
+)
+
+// Attempt is a call that makes a resource or starts an update.
+type Attempt struct {
+	Kind, Name string
+	// Note is kept in the entry.
+	Note string
+	// Unsafe is set if the call takes no token and has no fixed name, so that
+	// repeating it makes a second resource.
+	Unsafe bool
+	// Call returns the new ID. The token is the same until an attempt's result
+	// is known, and new after that.
+	Call func(ctx context.Context, token *string) (id string, err error)
+}
+
+// Try stores the intent, makes the call, and stores what came of it.
+func (c *Cluster) Try(ctx context.Context, a Attempt) error {
+	e, now := c.Life.Entry(a.Kind, a.Name), c.Env.Now()
+	if a.Unsafe && (e.State == store.Claimed && now.Before(e.ClaimedUntil) || e.Open() && now.Before(e.At.Add(settleTime))) {
+		return step.Poll(time.Hour, "an earlier attempt at %s %s to show its result", a.Kind, a.Name)
+	}
+	if !e.Open() || e.Note != a.Note {
+		e.Attempt++
+	}
+	doubt := e.DoubtUntil
+	e.State, e.ID, e.Note = store.Claimed, "", a.Note
+	e.Request, e.Epoch, e.At = c.Head.Request, c.Head.Epoch, now
+	e.ClaimedUntil, e.DoubtUntil = now.Add(c.Env.Remaining(ctx)), now.Add(LagLimit)
+	if err := c.Life.Claim(ctx, e); err != nil {
+		return err
+	}
+
+	id, err := a.Call(ctx, new(hashOf(fmt.Sprint(c.Head.UID, "|", a.Kind, "|", a.Name, "|", e.Attempt))))
+	_, notSent := errors.AsType[NotSent](err)
+	switch {
+	case err == nil:
+		e.State, e.ID, e.EverMade, e.DoubtUntil = store.Made, id, true, doubt
+	case notSent || cloud.Refused(err) && !cloud.Collided(err):
+		e.State, e.DoubtUntil = store.Refused, doubt
+	case cloud.Is(err, "IdempotentParameterMismatch"):
+		e.State = store.Refused // the doubt stays, but the token must change
+	default:
+		// A collision may be with this very call, which the SDK sent twice.
+		e.State = store.Uncertain
+	}
+	return cmp.Or(c.Life.Settle(ctx, e), err)
+}
+
+// Close notes that an entry's resource is deleted, or that its update is over.
+func (c *Cluster) Close(ctx context.Context, kind, name string) error {
+	e := c.Life.Entry(kind, name)
+	if e.State == "" || e.State == store.Closed {
+		return nil
+	}
+	e.State = store.Closed
+	return c.Life.Settle(ctx, e)
+}
+
+// adopt stores the ID of a resource whose creation gave no answer.
+func (c *Cluster) adopt(ctx context.Context, kind, name, id string) error {
+	e := c.Life.Entry(kind, name)
+	e.State, e.ID, e.EverMade = store.Made, id, true
+	if c.Preview {
+		return c.Life.Assume(e)
+	}
+	return c.Life.Settle(ctx, e)
+}
+
+// lagging reports whether an entry's resource is too new for its absence from
+// a listing to mean anything.
+func (c *Cluster) lagging(k *Kind, e store.Entry) bool {
+	return k.Lags && e.State == store.Made && c.Env.Now().Before(e.At.Add(LagLimit))
+}
+
+// Pick finds the resource of one name in a listing, and makes sure that its ID
+// is stored. It returns nil if there is none, and a wait if one was made but
+// does not show yet. Of duplicates, the stored one counts.
+func (c *Cluster) Pick(ctx context.Context, k *Kind, found []Resource, name string) (*Resource, error) {
+	e := c.Life.Entry(k.Name, name)
+	named := func(r Resource) bool { return r.Name() == name }
+	if i := slices.IndexFunc(found, func(r Resource) bool { return named(r) && r.ID == e.ID }); i >= 0 && e.State == store.Made {
+		return &found[i], nil
+	}
+	if c.lagging(k, e) && !c.Preview {
+		wait := step.Poll(2*LagLimit, "%s %s to appear", k.Name, e.ID)
+		wait.Poll = 2 * time.Second
+		return nil, wait
+	}
+	// Something just deleted can linger in a listing too.
+	i := slices.IndexFunc(found, func(r Resource) bool {
+		return named(r) && (!k.Lags || !r.Deleting && r.ID != e.ID)
+	})
+	if i < 0 {
+		return nil, nil
+	}
+	return &found[i], c.adopt(ctx, k.Name, name, found[i].ID)
+}
+
+// Ensure is Pick, then either the change that creates the resource, or the
+// one that mends its tags. It returns nil if the resource is yet to be made.
+func (c *Cluster) Ensure(ctx context.Context, d *Diff, k *Kind, found []Resource, tags map[string]string, detail string, a Attempt) (*Resource, error) {
+	a.Kind, a.Name = k.Name, tags[TagName]
+	r, err := c.Pick(ctx, k, found, a.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case r == nil:
+		d.Add(plan.Create, k.Name, a.Name, detail, func(ctx context.Context) error { return c.Try(ctx, a) })
+	case !r.Deleting:
+		c.Retag(d, k, *r, tags)
+	}
+	return r, nil
+}
+
+// AwaitClaims holds a new execution back while an invocation of an earlier
+// one may still be in the middle of a call.
+func AwaitClaims(_ context.Context, c *Cluster, d *Diff) error {
+	for _, e := range c.Life.AllEntries() {
+		if e.State == store.Claimed && e.Epoch < c.Head.Epoch && c.Env.Now().Before(e.ClaimedUntil) {
+			d.Wait(step.Poll(time.Hour, "an earlier execution's attempt at %s %s to end", e.Kind, e.Name))
+		}
+	}
+	return nil
+}
+
+// NotSent is what an attempt returns when it failed before making its call.
+type NotSent struct{ error }
+
+func (n NotSent) Unwrap() error { return n.error }

@@ -1,0 +1,84 @@
+// Package resource describes each kind of AWS resource once: how to list it,
+// how it differs from the spec, and how to delete it. Plan is the diff, apply
+// runs the diff's changes, and delete and the sweeper walk the catalog
+// backwards. A kind knows nothing of dry runs or of who is asking.
+package resource
+
+import (
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// Account is the AWS account that a function works in.
+type Account struct {
+	Env   cloud.Env
+	Stack cloud.Stack
+	Store *store.Store
+
+	EC2         *ec2.Client
+	EKS         *eks.Client
+	IAM         *iam.Client
+	AutoScaling *autoscaling.Client
+	SSM         *ssm.Client
+	Logs        *cloudwatchlogs.Client
+}
+
+// NewAccount makes the clients. It calls nothing.
+func NewAccount(env cloud.Env) *Account {
+	return &Account{
+		Env: env, Stack: env.Stack(), Store: store.New(env),
+		EC2: ec2.NewFromConfig(env.AWS), EKS: eks.NewFromConfig(env.AWS), IAM: iam.NewFromConfig(env.AWS),
+		AutoScaling: autoscaling.NewFromConfig(env.AWS), SSM: ssm.NewFromConfig(env.AWS),
+		Logs: cloudwatchlogs.NewFromConfig(env.AWS),
+	}
+}
+
+// Cluster is one life of a cluster, as one invocation sees it.
+type Cluster struct {
+	*Account
+	Head *store.Head
+	Spec *spec.Cluster
+	Life *store.Life
+	// Preview is set for a plan, whose notes stay in memory. Diffs need not
+	// ask: they write only through Remember and through their changes.
+	Preview bool
+}
+
+// Name is the cluster's name in EKS.
+func (c *Cluster) Name() *string { return &c.Head.Name }
+
+// Plane is what is known of the control plane. Its ARN is empty until there
+// is one.
+func (c *Cluster) Plane() store.ControlPlane { return store.ControlPlaneNote.Get(c.Life) }
+
+// Group is what is known of a node group. Its Name is empty if nothing is.
+func (c *Cluster) Group(name string) store.Group { return store.GroupNote(name).Get(c.Life) }
+
+// Version is the control plane's confirmed version, or the one that it will
+// be made with.
+func (c *Cluster) Version() spec.Version {
+	if v := VersionOf(c.Plane().Version); v != 0 {
+		return v
+	}
+	return c.Target()
+}
+
+// Target is the version to end at: the spec's, unless EKS has moved past it.
+func (c *Cluster) Target() spec.Version {
+	plane := c.Plane()
+	return max(VersionOf(plane.Pinned), VersionOf(plane.Version))
+}
+
+// VersionOf reads a version from AWS or the store. It is zero for "".
+func VersionOf(text string) spec.Version {
+	v, _ := spec.ParseVersion(text)
+	return v
+}

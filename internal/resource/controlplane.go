@@ -1,0 +1,265 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const (
+	kindControlPlane  = "eks:cluster"
+	controlPlaneName  = "cluster"
+	controlPlaneLimit = 2 * time.Hour
+)
+
+// ControlPlanes are the EKS clusters themselves.
+func ControlPlanes() *Kind {
+	return &Kind{
+		Name: kindControlPlane, Retag: retagEKS, List: listControlPlanes, Delete: deleteControlPlane,
+		Wanted: func(*Cluster) []string { return []string{controlPlaneName} },
+		Going: func(Resource) *step.Wait {
+			return step.Await(step.ClusterDeletion, step.ClusterKey, controlPlaneLimit, "the control plane to be deleted")
+		},
+	}
+}
+
+func (a *Account) describeControlPlane(ctx context.Context, name string) (*types.Cluster, error) {
+	out, err := a.EKS.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+	return deref(out).Cluster, cloud.IgnoreNotFound(err)
+}
+
+// ourControlPlane is nil if there is no cluster of the name, or it is another's.
+func ourControlPlane(ctx context.Context, a *Account, s Scope) (*types.Cluster, error) {
+	if s.Cluster == "" {
+		return nil, nil
+	}
+	cluster, err := a.describeControlPlane(ctx, s.Cluster)
+	if cluster == nil || !s.Covers(cluster.Tags) {
+		return nil, err
+	}
+	return cluster, nil
+}
+
+func controlPlaneResource(c *types.Cluster) Resource {
+	return Resource{ID: str(c.Arn), Tags: c.Tags, Created: deref(c.CreatedAt), Deleting: c.Status == types.ClusterStatusDeleting, Raw: c}
+}
+
+func listControlPlanes(ctx context.Context, a *Account, s Scope) (found []Resource, err error) {
+	names := []string{s.Cluster}
+	if s.Cluster == "" {
+		pages := eks.NewListClustersPaginator(a.EKS, &eks.ListClustersInput{})
+		if names, err = cloud.All(ctx, pages, func(p *eks.ListClustersOutput) []string { return p.Clusters }); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range names {
+		if s.skips(a.Stack.ARN("eks", "cluster/"+name)) {
+			continue
+		}
+		cluster, err := a.describeControlPlane(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if cluster != nil {
+			found = append(found, controlPlaneResource(cluster))
+		}
+	}
+	return found, nil
+}
+
+func deleteControlPlane(ctx context.Context, a *Account, r Resource) error {
+	cluster := r.Raw.(*types.Cluster)
+	_, err := a.EKS.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: cluster.Name})
+	switch {
+	case !cloud.Busy(err):
+		return err
+	case cluster.Status == types.ClusterStatusCreating:
+		return awaitCreation()
+	case cluster.Status == types.ClusterStatusUpdating:
+		return awaitForeignUpdate()
+	}
+	owner := Scope{Installation: r.Tags[TagInstallation], UID: r.Tags[TagUID], Cluster: *cluster.Name}
+	for _, k := range []*Kind{Nodegroups(), FargateProfiles()} {
+		inside, listErr := k.List(ctx, a, owner)
+		if listErr != nil {
+			return listErr
+		}
+		if i := slices.IndexFunc(inside, func(r Resource) bool { return !r.Deleting && !owner.Covers(r.Tags) }); i >= 0 {
+			return step.Fail(step.Blocked, "ForeignCompute", "Slipway did not make it and will not delete it. Delete it, then repeat the request.",
+				"the control plane cannot be deleted while it has %s", inside[i].ID)
+		}
+	}
+	return err
+}
+
+func awaitCreation() *step.Wait {
+	return step.Await(step.ClusterCreation, step.ClusterKey, controlPlaneLimit, "the control plane to be created")
+}
+
+func awaitForeignUpdate() *step.Wait {
+	return step.Await(step.ClusterUpdate, step.ClusterKey, updateLimit, "an update of the control plane that someone else started")
+}
+
+// lookAtControlPlane describes the cluster of this name, which must be ours.
+func (c *Cluster) lookAtControlPlane(ctx context.Context) (*types.Cluster, error) {
+	cluster, err := c.describeControlPlane(ctx, c.Head.Name)
+	if cluster != nil && !c.Owns(cluster.Tags) {
+		return nil, step.Fail(step.Blocked, "NameTaken", "Choose another metadata.name. Deleting this record will not touch that cluster.",
+			"an EKS cluster named %s already exists and is not this one: it was made by someone else, or released", c.Head.Name)
+	}
+	return cluster, err
+}
+
+// CheckName fails before anything is made if the name is someone else's.
+func CheckName(ctx context.Context, c *Cluster, _ *Diff) error {
+	_, err := c.lookAtControlPlane(ctx)
+	return err
+}
+
+// EnsureControlPlane makes the cluster and notes its attributes.
+func EnsureControlPlane(ctx context.Context, c *Cluster, d *Diff) error {
+	cluster, err := c.lookAtControlPlane(ctx)
+	if err != nil {
+		return err
+	}
+	var found []Resource
+	if cluster != nil {
+		found = append(found, controlPlaneResource(cluster))
+	}
+	r, err := c.Ensure(ctx, d, ControlPlanes(), found, c.Tags(controlPlaneName), "Kubernetes "+c.Target().String(), Attempt{Call: c.createControlPlane})
+	switch {
+	case err != nil:
+		return err
+	case r == nil:
+		d.Wait(awaitCreation())
+		return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) {
+			*p = store.ControlPlane{Pinned: c.Target().String(), Protected: c.Spec.Slipway.DeletionProtection}
+		})
+	case r.Deleting:
+		d.Wait(ControlPlanes().Going(*r))
+	case cluster.Status == types.ClusterStatusCreating || cluster.Status == types.ClusterStatusPending:
+		d.Wait(awaitCreation())
+	case cluster.Status == types.ClusterStatusFailed:
+		return c.replaceFailedControlPlane(d, *r, cluster)
+	default:
+		return c.noteControlPlane(ctx, cluster)
+	}
+	return nil
+}
+
+// replaceFailedControlPlane reports a failed creation, and on the next request
+// starts again. A cluster that has ever worked is never deleted for it.
+func (c *Cluster) replaceFailedControlPlane(d *Diff, r Resource, cluster *types.Cluster) error {
+	if c.Plane().ARN == "" && c.Life.Entry(kindControlPlane, controlPlaneName).Request != c.Head.Request {
+		c.Discard(d, ControlPlanes(), r, "its creation failed")
+		return nil
+	}
+	issues := mapped(deref(cluster.Health).Issues, func(i types.ClusterIssue) string { return string(i.Code) + ": " + str(i.Message) })
+	return step.Fail(step.Blocked, "ClusterFailed", "Mend the cause and apply the same file again; a control plane that never worked is then made anew.",
+		"EKS reports the control plane as FAILED. %s", strings.Join(issues, "; "))
+}
+
+func (c *Cluster) noteControlPlane(ctx context.Context, cluster *types.Cluster) error {
+	return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) {
+		if p.Version == "" {
+			p.Version, p.Settled = str(cluster.Version), str(cluster.Version)
+		}
+		p.ARN, p.Endpoint = str(cluster.Arn), str(cluster.Endpoint)
+		p.CertificateAuthority = str(deref(cluster.CertificateAuthority).Data)
+		p.ServiceCIDR = str(deref(cluster.KubernetesNetworkConfig).ServiceIpv4Cidr)
+		p.Issuer = str(deref(deref(cluster.Identity).Oidc).Issuer)
+		p.SecurityGroup = str(deref(cluster.ResourcesVpcConfig).ClusterSecurityGroupId)
+	})
+}
+
+func (c *Cluster) createControlPlane(ctx context.Context, token *string) (string, error) {
+	wish, network := c.Spec, c.endpointAccess()
+	network.SubnetIds, network.SecurityGroupIds = c.controlPlaneSubnets(), c.controlPlaneGroups()
+	in := &eks.CreateClusterInput{
+		Name: c.Name(), ClientRequestToken: token, Version: new(c.Target().String()), RoleArn: new(c.ClusterRoleARN()),
+		Tags: c.Tags(controlPlaneName), ResourcesVpcConfig: network,
+		// To EKS the creator is this function. The real one gets an access entry.
+		AccessConfig: &types.CreateAccessConfigRequest{
+			AuthenticationMode:                      types.AuthenticationMode(wish.AccessConfig.AuthenticationMode),
+			BootstrapClusterCreatorAdminPermissions: new(false),
+		},
+		// The unmanaged copies would conflict with the add-ons.
+		BootstrapSelfManagedAddons: new(false),
+		KubernetesNetworkConfig:    &types.KubernetesNetworkConfigRequest{ServiceIpv4Cidr: optional(wish.KubernetesNetworkConfig.ServiceIPv4CIDR)},
+		UpgradePolicy:              c.upgradePolicy(),
+		DeletionProtection:         optional(wish.Slipway.DeletionProtection),
+		EncryptionConfig:           c.encryption(),
+	}
+	if len(wish.CloudWatch.ClusterLogging.EnableTypes) > 0 {
+		in.Logging = c.logging()
+	}
+	if wish.ZonalShiftConfig.Enabled {
+		in.ZonalShiftConfig = &types.ZonalShiftConfigRequest{Enabled: new(true)}
+	}
+	if scaling := c.scalingTier(); scaling.Tier != types.ProvisionedControlPlaneTierStandard {
+		in.ControlPlaneScalingConfig = scaling
+	}
+	if wish.AutoModeConfig.Enabled {
+		auto := c.autoMode()
+		in.ComputeConfig, in.StorageConfig = auto.ComputeConfig, auto.StorageConfig
+		in.KubernetesNetworkConfig.ElasticLoadBalancing = auto.KubernetesNetworkConfig.ElasticLoadBalancing
+	}
+	out, err := c.EKS.CreateCluster(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	return str(out.Cluster.Arn), nil
+}
+
+// LiftProtection lets a delete go on past EKS's deletion protection if Slipway
+// turned it on and the spec has since withdrawn it. Anyone else's stops the
+// delete before a single node is lost.
+func LiftProtection(ctx context.Context, c *Cluster, d *Diff) error {
+	if !c.mayHaveControlPlane() {
+		return nil
+	}
+	if busy, err := c.updating(ctx, d, clusterUpdates); busy || err != nil {
+		return err
+	}
+	cluster, err := ourControlPlane(ctx, c.Account, c.Scope())
+	switch {
+	case cluster == nil || !deref(cluster.DeletionProtection) || cluster.Status == types.ClusterStatusDeleting || cluster.Status == types.ClusterStatusFailed:
+		return err
+	case !c.Plane().Protected:
+		return step.Fail(step.Blocked, "DeletionProtected", "Turn it off in EKS and delete again, or withdraw the delete with `slipway cancel`.",
+			"someone turned on EKS's deletion protection for %s; nothing has been deleted", c.Head.Name)
+	case cluster.Status == types.ClusterStatusCreating:
+		d.Wait(awaitCreation())
+	default:
+		d.Add(plan.Update, kindControlPlane, controlPlaneName, "deletion protection",
+			c.configure(types.UpdateTypeDeletionProtectionUpdate, "deletion protection", eks.UpdateClusterConfigInput{DeletionProtection: new(false)}))
+	}
+	return nil
+}
+
+func (c *Cluster) mayHaveControlPlane() bool {
+	e := c.Life.Entry(kindControlPlane, controlPlaneName)
+	return e.EverMade || e.Open()
+}
+
+// AfterControlPlane skips a part while the control plane still stands, as it
+// does when its deletion has failed: it needs its role and network to go.
+func AfterControlPlane(part Part) Part {
+	return func(ctx context.Context, c *Cluster, d *Diff) error {
+		if c.mayHaveControlPlane() {
+			if cluster, err := ourControlPlane(ctx, c.Account, c.Scope()); cluster != nil || err != nil {
+				return err
+			}
+		}
+		return part(ctx, c, d)
+	}
+}

@@ -1,0 +1,76 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// Part looks at AWS and notes in d how it differs from the spec. It changes
+// nothing itself. In a plan the things that it builds on may not exist yet:
+// their IDs are then empty, and it must still say what it would make.
+type Part func(ctx context.Context, c *Cluster, d *Diff) error
+
+// Diff is what one part found.
+type Diff struct {
+	Changes []Change
+	// Waits hold the step back once the changes are made.
+	Waits    []*step.Wait
+	Warnings []string
+}
+
+// Change is a difference, and the calls that remove it. If Do returns an
+// error or a wait, the changes after it are left for the next look.
+type Change struct {
+	plan.Change
+	Do func(context.Context) error
+}
+
+// Add notes a change.
+func (d *Diff) Add(action plan.Action, kind, name, detail string, do func(context.Context) error) {
+	d.Changes = append(d.Changes, Change{plan.Change{Action: action, Kind: kind, Name: name, Detail: detail}, do})
+}
+
+// Then notes work that goes with the changes but is not worth showing, such
+// as bookkeeping. A plan leaves it out.
+func (d *Diff) Then(do func(context.Context) error) { d.Changes = append(d.Changes, Change{Do: do}) }
+
+// Wait notes something that is not finished.
+func (d *Diff) Wait(w *step.Wait) { d.Waits = append(d.Waits, w) }
+
+// Warn notes something that the user should know and that stops nothing.
+func (d *Diff) Warn(format string, args ...any) {
+	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Remember edits a note at once, for the parts that follow.
+func Remember[T any](ctx context.Context, c *Cluster, note store.Note[T], edit func(*T)) error {
+	v := note.Get(c.Life)
+	edit(&v)
+	if c.Preview {
+		return note.Assume(c.Life, v)
+	}
+	return note.Put(ctx, c.Life, v)
+}
+
+// Begun is what Do returns when its change has started and nothing else may
+// happen until it ends. A bare wait means that the change was not made.
+type Begun struct{ *step.Wait }
+
+func (b Begun) Unwrap() error { return b.Wait }
+
+// alongside lets the changes after this one go on while it runs.
+func alongside(d *Diff, do func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := do(ctx)
+		if begun, ok := errors.AsType[Begun](err); ok {
+			d.Wait(begun.Wait)
+			return nil
+		}
+		return err
+	}
+}

@@ -1,0 +1,88 @@
+package resource
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+// EC2Filter is one filter of a Describe call.
+func EC2Filter(name string, values ...string) types.Filter {
+	return types.Filter{Name: &name, Values: values}
+}
+
+func (s Scope) ec2Filters() []types.Filter {
+	filters := []types.Filter{EC2Filter("tag:"+TagInstallation, s.Installation)}
+	if s.UID != "" {
+		filters = append(filters, EC2Filter("tag:"+TagUID, s.UID))
+	}
+	return filters
+}
+
+// EC2TagMap converts EC2's tags.
+func EC2TagMap(tags []types.Tag) map[string]string {
+	return TagMap(tags, func(t types.Tag) (*string, *string) { return t.Key, t.Value })
+}
+
+func ec2TagList(tags map[string]string) []types.Tag {
+	return tagList(tags, func(k, v *string) types.Tag { return types.Tag{Key: k, Value: v} })
+}
+
+func ec2TagSpec(t types.ResourceType, tags map[string]string) []types.TagSpecification {
+	return []types.TagSpecification{{ResourceType: t, Tags: ec2TagList(tags)}}
+}
+
+func ec2Resource(id *string, tags []types.Tag, raw any) Resource {
+	return Resource{ID: str(id), Tags: EC2TagMap(tags), Raw: raw}
+}
+
+// namedTags adds the Name that the console shows.
+func (c *Cluster) namedTags(name string, extra ...map[string]string) map[string]string {
+	tags := c.Tags(name, extra...)
+	if tags["Name"] == "" {
+		tags["Name"] = c.Head.Name + "/" + name
+	}
+	return tags
+}
+
+func retagEC2(ctx context.Context, a *Account, r Resource, set map[string]string, remove []string) error {
+	if len(set) > 0 {
+		if _, err := a.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: ec2TagList(set)}); err != nil {
+			return err
+		}
+	}
+	if len(remove) == 0 {
+		return nil // DeleteTags with no keys would remove every tag
+	}
+	keys := mapped(remove, func(k string) types.Tag { return types.Tag{Key: &k} })
+	_, err := a.EC2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: keys})
+	return err
+}
+
+// once turns the SDK's retry off, for a call that has no token and would make
+// a second resource.
+func once(o *ec2.Options) { o.RetryMaxAttempts = 1 }
+
+// ownNetwork makes a part do nothing in a VPC of the user's, and gives it the
+// listing of its kind otherwise.
+func (c *Cluster) ownNetwork(ctx context.Context, k *Kind, diff func(found []Resource) error) error {
+	if c.Spec.VPC.Existing() {
+		return nil
+	}
+	found, err := c.Find(ctx, k)
+	if err != nil {
+		return err
+	}
+	return diff(found)
+}
+
+// unlessExisting gives the names, or none in a VPC of the user's.
+func (c *Cluster) unlessExisting(names ...string) []string {
+	if c.Spec.VPC.Existing() {
+		return nil
+	}
+	return names
+}
+
+func (c *Cluster) vpcID() *string { return new(c.Life.Network().VPC) }

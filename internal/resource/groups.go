@@ -1,0 +1,123 @@
+package resource
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/wake"
+)
+
+// GroupStep is the step that makes and rolls one node group.
+const GroupStep = "Group"
+
+// slotSilence is how long a rolling group's step may go unheard before its
+// slot is taken to be abandoned. It looks every five minutes at least.
+const slotSilence = 20 * time.Minute
+
+// GroupsInOrder lists the groups to work on at the present version. Between
+// the hops of an upgrade that is only those that must rise; the spec's other
+// changes wait for the last version, so that nodes are replaced less often.
+func (c *Cluster) GroupsInOrder() (names []string) {
+	if c.Version() < c.Target() {
+		for _, g := range c.Life.Groups() {
+			if mustRise(g, c.Version()) && c.canRise(g) {
+				names = append(names, g.Name)
+			}
+		}
+	} else {
+		names = mapped(c.Spec.Groups(), func(g *spec.NodeGroup) string { return g.Name })
+	}
+	// A Map state runs 40 at once. Those that hold slots must be among them.
+	rolling := store.SlotsNote.Get(c.Life).Taken
+	holders := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return rolling[name].IsZero() })
+	return append(holders, without(names, holders)...)
+}
+
+// GroupParts bring one group to the spec, or to the present version.
+func GroupParts(c *Cluster, name string) []Part {
+	g := c.Spec.Group(name)
+	switch {
+	case c.Version() < c.Target() && c.Group(name).Managed:
+		return []Part{raiseNodegroups(name)}
+	case g == nil:
+		return nil
+	case g.Managed:
+		return []Part{ensureTemplate(g), ensureNodegroup(g), tagNodegroupsScaler(g)}
+	}
+	return append([]Part{ensureTemplate(g)}, selfManagedParts(c, g)...)
+}
+
+// Applied is the group's spec as it was last applied, or nil.
+func (c *Cluster) Applied(name string) *spec.NodeGroup {
+	note := c.Group(name)
+	g := &spec.NodeGroup{Managed: note.Managed}
+	if json.Unmarshal([]byte(note.Applied), g) != nil {
+		return nil
+	}
+	return g
+}
+
+// recordApplied keeps the settings that others may change too. The rest of the
+// spec, such as its scripts, could make the note large.
+func (c *Cluster) recordApplied(ctx context.Context, g *spec.NodeGroup) error {
+	applied := *g
+	applied.PreBootstrapCommands, applied.OverrideBootstrapCommand, applied.KubeletExtraConfig = nil, "", nil
+	applied.IAM, applied.Bottlerocket = spec.NodeIAM{}, spec.BottlerocketConfig{}
+	return Remember(ctx, c, store.GroupNote(g.Name), func(n *store.Group) { n.Applied = encoded(applied) })
+}
+
+// recordRunning notes that every node runs the pinned image, and lets the next
+// group roll.
+func (c *Cluster) recordRunning(ctx context.Context, name string) error {
+	if err := Remember(ctx, c, store.GroupNote(name), func(n *store.Group) { n.Running, n.Oldest = n.Image, n.Image.Version }); err != nil {
+		return err
+	}
+	if c.Preview || store.SlotsNote.Get(c.Life).Taken[name].IsZero() {
+		return nil
+	}
+	if err := Remember(ctx, c, store.SlotsNote, func(s *store.Slots) { delete(s.Taken, name) }); err != nil {
+		return err
+	}
+	return wake.New(c.Env, c.Store).Signal(ctx, c.Head.Name, step.SlotKey, "another group's roll ended")
+}
+
+// takeSlot admits a group to those that are rolling, or returns a wait.
+func (c *Cluster) takeSlot(ctx context.Context, name string) error {
+	now, taken := c.Env.Now(), map[string]time.Time{}
+	for holder, since := range store.SlotsNote.Get(c.Life).Taken {
+		status := c.Life.Step(GroupStep, holder)
+		ended := status.Updated.After(since) && (status.State == store.StepDone || status.State == store.StepFailed)
+		if holder != name && !ended && min(now.Sub(since), now.Sub(status.Updated)) < slotSilence {
+			taken[holder] = since
+		}
+	}
+	if len(taken) >= int(c.Spec.Slipway.Upgrade.MaxParallelGroups) {
+		return &step.Wait{
+			Reason: "its turn to roll, after " + slices.Sorted(maps.Keys(taken))[0], Topic: "slot",
+			Key: step.SlotKey, Poll: time.Minute, Limit: 10 * rollLimit,
+		}
+	}
+	taken[name] = now
+	return Remember(ctx, c, store.SlotsNote, func(s *store.Slots) { s.Taken = taken })
+}
+
+// ForgetGroups clears the notes of the groups that have been pruned.
+func ForgetGroups(ctx context.Context, c *Cluster, _ *Diff) error {
+	for _, g := range c.Life.Groups() {
+		err := Remember(ctx, c, store.GroupNote(g.Name), func(n *store.Group) {
+			if n.Replaced = nil; c.Spec.Group(g.Name) == nil {
+				*n = store.Group{}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

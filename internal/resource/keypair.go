@@ -1,0 +1,75 @@
+package resource
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/spec"
+)
+
+// KeyPairs are the public keys that Slipway imported. A key pair that the
+// spec names is the user's: it has no tags of ours and is never listed.
+func KeyPairs() *Kind {
+	return &Kind{
+		Name: "ec2:key-pair", Lags: true, Retag: retagEC2,
+		Wanted: func(c *Cluster) []string { return mapped(c.publicKeys(), keyPairName) },
+		List: func(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
+			out, err := a.EC2.DescribeKeyPairs(ctx, &ec2.DescribeKeyPairsInput{Filters: s.ec2Filters()})
+			if err != nil {
+				return nil, err
+			}
+			return mapped(out.KeyPairs, func(k types.KeyPairInfo) Resource {
+				r := ec2Resource(k.KeyPairId, k.Tags, k)
+				r.Created = deref(k.CreateTime)
+				return r
+			}), nil
+		},
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			_, err := a.EC2.DeleteKeyPair(ctx, &ec2.DeleteKeyPairInput{KeyPairId: &r.ID})
+			return err
+		},
+	}
+}
+
+// keyPairName follows the key's content, so groups with one key share a pair.
+func keyPairName(publicKey string) string { return "key-" + hashOf(publicKey)[:12] }
+
+func (c *Cluster) publicKeys() []string {
+	return without(union(mapped(c.Spec.Groups(), func(g *spec.NodeGroup) string { return g.SSH.PublicKey })), []string{""})
+}
+
+// keyNameOf is the EC2 key pair of a group's nodes, or "".
+func (c *Cluster) keyNameOf(g *spec.NodeGroup) string {
+	if g.SSH.PublicKey != "" {
+		return c.ownName(keyPairName(g.SSH.PublicKey))
+	}
+	return g.SSH.PublicKeyName
+}
+
+// EnsureKeyPairs imports each public key once.
+func EnsureKeyPairs(ctx context.Context, c *Cluster, d *Diff) error {
+	found, err := c.Find(ctx, KeyPairs())
+	if err != nil {
+		return err
+	}
+	for _, key := range c.publicKeys() {
+		tags := c.Tags(keyPairName(key))
+		_, err := c.Ensure(ctx, d, KeyPairs(), found, tags, "", Attempt{
+			Call: func(ctx context.Context, _ *string) (string, error) {
+				out, err := c.EC2.ImportKeyPair(ctx, &ec2.ImportKeyPairInput{
+					KeyName: new(c.ownName(keyPairName(key))), PublicKeyMaterial: []byte(key),
+					TagSpecifications: ec2TagSpec(types.ResourceTypeKeyPair, tags),
+				})
+				if err != nil {
+					return "", err
+				}
+				return str(out.KeyPairId), nil
+			}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

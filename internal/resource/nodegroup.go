@@ -1,0 +1,303 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const (
+	kindNodegroup  = "eks:nodegroup"
+	nodegroupLimit = 2 * time.Hour
+)
+
+// Nodegroups are EKS's managed groups, under EKS's names for them.
+func Nodegroups() *Kind {
+	return &Kind{
+		Name: kindNodegroup, InCluster: true, Retag: retagEKS,
+		Wanted: func(c *Cluster) []string {
+			return mapped(c.Spec.ManagedNodeGroups, func(g *spec.NodeGroup) string { return c.Group(g.Name).Nodegroup })
+		},
+		List: insideOurs(func(ctx context.Context, a *Account, cluster *string) ([]Resource, error) {
+			pages := eks.NewListNodegroupsPaginator(a.EKS, &eks.ListNodegroupsInput{ClusterName: cluster})
+			names, err := cloud.All(ctx, pages, func(p *eks.ListNodegroupsOutput) []string { return p.Nodegroups })
+			if err != nil {
+				return nil, err
+			}
+			return describeEach(names, func(name string) ([]Resource, error) { return a.describeNodegroup(ctx, *cluster, name) })
+		}),
+		Delete: func(ctx context.Context, a *Account, r Resource) error {
+			group := r.Raw.(*types.Nodegroup)
+			_, err := a.EKS.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: group.ClusterName, NodegroupName: group.NodegroupName})
+			if cloud.Busy(err) {
+				return step.Poll(rollLimit, "node group %s to finish what it is doing, which EKS cannot cancel", r.Name())
+			}
+			return err
+		},
+		Going: func(r Resource) *step.Wait {
+			reason := strings.TrimSpace("node group " + r.Name() + " to be deleted " + nodegroupIssues(r.Raw.(*types.Nodegroup)))
+			return &step.Wait{Reason: reason, Topic: "delete " + r.Name(), Limit: nodegroupLimit}
+		},
+	}
+}
+
+func (a *Account) describeNodegroup(ctx context.Context, cluster, name string) ([]Resource, error) {
+	out, err := a.EKS.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name})
+	if err != nil {
+		return nil, cloud.IgnoreNotFound(err)
+	}
+	g := out.Nodegroup
+	return []Resource{{ID: str(g.NodegroupArn), Tags: g.Tags, Created: deref(g.CreatedAt), Deleting: g.Status == types.NodegroupStatusDeleting, Raw: g}}, nil
+}
+
+func nodegroupIssues(g *types.Nodegroup) string {
+	return strings.Join(mapped(deref(g.Health).Issues, func(i types.Issue) string { return string(i.Code) + ": " + str(i.Message) }), "; ")
+}
+
+// ownNodegroup lists the node group of that name, which must be ours.
+func (c *Cluster) ownNodegroup(ctx context.Context, name string) ([]Resource, error) {
+	if c.Plane().ARN == "" {
+		return nil, nil
+	}
+	found, err := c.describeNodegroup(ctx, c.Head.Name, name)
+	if len(found) > 0 && !c.Owns(found[0].Tags) {
+		return nil, step.Fail(step.Blocked, "NameTaken", "Rename the group in the spec.", "someone else made a node group named %s in this cluster", name)
+	}
+	return found, err
+}
+
+// nameNodegroup settles EKS's name for a group. A change that EKS cannot make
+// in place gets a new name; the old group is drained and pruned at the end.
+func (c *Cluster) nameNodegroup(ctx context.Context, g *spec.NodeGroup) error {
+	return Remember(ctx, c, store.GroupNote(g.Name), func(n *store.Group) {
+		if n.Identity == g.Identity() {
+			return
+		}
+		if old := c.Life.Entry(kindNodegroup, n.Nodegroup); old.State == store.Made || old.Open() {
+			n.Replaced, n.Serial = append(n.Replaced, n.Nodegroup), n.Serial+1
+		}
+		n.Identity, n.Nodegroup, n.AutoScalingGroup, n.Applied, n.Ready = g.Identity(), g.Name, "", "", false
+		if n.Serial > 0 {
+			n.Nodegroup = shorten(g.Name, 52) + "-" + hashOf(n.Identity + strconv.Itoa(n.Serial))[:6]
+		}
+	})
+}
+
+func ensureNodegroup(g *spec.NodeGroup) Part {
+	return func(ctx context.Context, c *Cluster, d *Diff) error {
+		if err := c.nameNodegroup(ctx, g); err != nil {
+			return err
+		}
+		note := c.Group(g.Name)
+		s := subject{nodegroup: note.Nodegroup, group: g.Name}
+		if busy, err := c.updating(ctx, d, s); busy || err != nil {
+			return err
+		}
+		found, err := c.ownNodegroup(ctx, note.Nodegroup)
+		if err != nil {
+			return err
+		}
+		r, err := c.Ensure(ctx, d, Nodegroups(), found, c.Tags(note.Nodegroup, c.Spec.NodeTags(g)), strings.Join(g.Types(), ", "), Attempt{
+			Call: func(ctx context.Context, token *string) (string, error) { return c.createNodegroup(ctx, g, token) },
+		})
+		creating := &step.Wait{Reason: "node group " + note.Nodegroup + " to be created", Key: step.GroupKey(g.Name), Limit: nodegroupLimit}
+		switch {
+		case err != nil:
+			return err
+		case r == nil:
+			if len(note.Replaced) > 0 {
+				last := &d.Changes[len(d.Changes)-1]
+				last.Action, last.Name, last.Detail = plan.Replace, g.Name, "by "+note.Nodegroup+", which comes first"
+			}
+			d.Wait(creating)
+			return c.recordApplied(ctx, g)
+		}
+		live := r.Raw.(*types.Nodegroup)
+		if err := c.noteScaler(ctx, g.Name, live); err != nil {
+			return err
+		}
+		switch live.Status {
+		case types.NodegroupStatusCreating:
+			d.Wait(creating)
+		case types.NodegroupStatusDeleting:
+			d.Wait(Nodegroups().Going(*r))
+		case types.NodegroupStatusCreateFailed, types.NodegroupStatusDeleteFailed:
+			if c.Life.Entry(kindNodegroup, note.Nodegroup).Request == c.Head.Request {
+				return step.Fail(step.Blocked, "NodegroupFailed", "Mend the cause, then apply again: the group is then made anew.",
+					"node group %s is %s. %s", note.Nodegroup, live.Status, nodegroupIssues(live))
+			}
+			c.Discard(d, Nodegroups(), *r, "it is "+string(live.Status)+" and is made anew")
+		default:
+			return c.updateNodegroup(ctx, d, g, s, live)
+		}
+		return nil
+	}
+}
+
+// noteScaler lets the events of EKS's Auto Scaling group wake the step.
+func (c *Cluster) noteScaler(ctx context.Context, group string, live *types.Nodegroup) error {
+	scalers := deref(live.Resources).AutoScalingGroups
+	if len(scalers) == 0 || str(scalers[0].Name) == c.Group(group).AutoScalingGroup || c.Preview {
+		return nil
+	}
+	name := str(scalers[0].Name)
+	if err := c.Store.PutAlias(ctx, name, store.Alias{Cluster: c.Head.Name, UID: c.Head.UID, Group: group}); err != nil {
+		return err
+	}
+	return Remember(ctx, c, store.GroupNote(group), func(n *store.Group) { n.AutoScalingGroup = name })
+}
+
+func (c *Cluster) createNodegroup(ctx context.Context, g *spec.NodeGroup, token *string) (string, error) {
+	subnets, err := c.SubnetsOf(ctx, g)
+	if err != nil {
+		return "", NotSent{err}
+	}
+	note := c.Group(g.Name)
+	in := &eks.CreateNodegroupInput{
+		ClusterName: c.Name(), NodegroupName: &note.Nodegroup, ClientRequestToken: token, Tags: c.Tags(note.Nodegroup, c.Spec.NodeTags(g)),
+		NodeRole: new(c.NodeRoleARN(g)), Subnets: subnets, InstanceTypes: g.Types(), CapacityType: types.CapacityTypesOnDemand,
+		LaunchTemplate: &types.LaunchTemplateSpecification{Id: &note.Template.ID, Version: &note.Template.Version},
+		ScalingConfig:  scalingConfig(g, g.DesiredCapacity), UpdateConfig: updateConfig(g),
+		Labels: c.Spec.NodeLabels(g), Taints: mapped(g.Taints, eksTaint),
+	}
+	if g.Spot {
+		in.CapacityType = types.CapacityTypesSpot
+	}
+	if g.NodeRepairConfig.Enabled {
+		in.NodeRepairConfig = repairConfig(g.NodeRepairConfig)
+	}
+	// With an image in the template, EKS refuses all three.
+	if image := note.Image; image.Type != "" {
+		in.AmiType, in.Version, in.ReleaseVersion = types.AMITypes(image.Type), &image.Version, &image.Release
+	}
+	out, err := c.EKS.CreateNodegroup(ctx, in)
+	return str(deref(deref(out).Nodegroup).NodegroupArn), err
+}
+
+// updateNodegroup makes the changes that need no roll first.
+func (c *Cluster) updateNodegroup(ctx context.Context, d *Diff, g *spec.NodeGroup, s subject, live *types.Nodegroup) error {
+	if live.Status == types.NodegroupStatusUpdating && !c.Preview {
+		d.Wait(s.wait("started by someone else"))
+		return nil
+	}
+	if live.Status == types.NodegroupStatusDegraded {
+		d.Warn("node group %s is DEGRADED. %s", s.nodegroup, nodegroupIssues(live))
+	}
+	if !c.configureNodegroup(d, g, s, live) {
+		if err := c.recordApplied(ctx, g); err != nil {
+			return err
+		}
+	}
+	note := c.Group(g.Name)
+	image := note.Image
+	// EKS cannot go back to an older image, so one that someone moved on stays.
+	if image.Type != "" && g.ReleaseVersion == "" && cmpImage(live, image) > 0 {
+		image.Version, image.Release = str(live.Version), str(live.ReleaseVersion)
+	}
+	var why []string
+	if image.Type != "" && cmpImage(live, image) != 0 {
+		why = append(why, "Kubernetes "+image.Version+", release "+image.Release)
+	}
+	if str(deref(live.LaunchTemplate).Version) != note.Template.Version {
+		why = append(why, "launch template")
+	}
+	if len(why) > 0 {
+		c.rollNodegroup(d, s, strings.Join(why, ", "), note.Template, image)
+		return nil
+	}
+	d.Then(func(ctx context.Context) error {
+		if err := Remember(ctx, c, store.GroupNote(g.Name), func(n *store.Group) { n.Ready = true }); err != nil {
+			return err
+		}
+		return c.recordRunning(ctx, g.Name)
+	})
+	return nil
+}
+
+func cmpImage(live *types.Nodegroup, image store.Image) int {
+	if order := int(VersionOf(str(live.Version)) - VersionOf(image.Version)); order != 0 {
+		return order
+	}
+	return compareReleases(str(live.ReleaseVersion), image.Release)
+}
+
+// rollNodegroup always names version and release: without them EKS would take
+// the newest image, and with an image in the template it refuses them.
+func (c *Cluster) rollNodegroup(d *Diff, s subject, why string, template store.Template, image store.Image) {
+	d.Add(plan.Roll, kindNodegroup, s.group, why, func(ctx context.Context) error {
+		if err := c.takeSlot(ctx, s.group); err != nil {
+			return err
+		}
+		return c.startUpdate(ctx, s, types.UpdateTypeVersionUpdate, why, func(ctx context.Context, token *string) (*types.Update, error) {
+			in := &eks.UpdateNodegroupVersionInput{
+				ClusterName: c.Name(), NodegroupName: &s.nodegroup, ClientRequestToken: token,
+				LaunchTemplate: &types.LaunchTemplateSpecification{Id: &template.ID, Version: &template.Version},
+				Force:          slices.Contains(c.Head.Forced, s.group) || c.Spec.Rolling(s.group).OnDrainTimeout == spec.DrainForce,
+			}
+			if image.Type != "" {
+				in.Version, in.ReleaseVersion = &image.Version, &image.Release
+			}
+			out, err := c.EKS.UpdateNodegroupVersion(ctx, in)
+			return deref(out).Update, err
+		})
+	})
+}
+
+// raiseNodegroups moves a group to the control plane's version between two
+// hops, and changes nothing else. That includes groups that the spec removes
+// or replaces: they serve until the end, and EKS wants them level too.
+func raiseNodegroups(group string) Part {
+	return func(ctx context.Context, c *Cluster, d *Diff) error {
+		note := c.Group(group)
+		image, err := c.resolveImage(ctx, note.Image.Type, c.Version().String(), "")
+		if err != nil {
+			return err
+		}
+		for _, name := range without(append(note.Replaced, note.Nodegroup), []string{""}) {
+			if err := c.raiseNodegroup(ctx, d, subject{nodegroup: name, group: group}); err != nil || len(d.Changes)+len(d.Waits) > 0 {
+				return err
+			}
+		}
+		if err := Remember(ctx, c, store.GroupNote(group), func(n *store.Group) { n.Image = image }); err != nil {
+			return err
+		}
+		return c.recordRunning(ctx, group)
+	}
+}
+
+func (c *Cluster) raiseNodegroup(ctx context.Context, d *Diff, s subject) error {
+	if busy, err := c.updating(ctx, d, s); busy || err != nil {
+		return err
+	}
+	found, err := c.ownNodegroup(ctx, s.nodegroup)
+	if len(found) == 0 {
+		return err
+	}
+	live := found[0].Raw.(*types.Nodegroup)
+	switch {
+	case live.AmiType == types.AMITypesCustom || VersionOf(str(live.Version)) >= c.Version():
+	case live.Status == types.NodegroupStatusCreateFailed || live.Status == types.NodegroupStatusDeleteFailed || found[0].Deleting:
+		c.Discard(d, Nodegroups(), found[0], "it is "+string(live.Status))
+	case live.Status == types.NodegroupStatusCreating || live.Status == types.NodegroupStatusUpdating:
+		d.Wait(s.wait("begun earlier"))
+	default:
+		image, err := c.resolveImage(ctx, string(live.AmiType), c.Version().String(), "")
+		if err != nil {
+			return err
+		}
+		template := deref(live.LaunchTemplate)
+		c.rollNodegroup(d, s, "Kubernetes "+image.Version, store.Template{ID: str(template.Id), Version: str(template.Version)}, image)
+	}
+	return nil
+}

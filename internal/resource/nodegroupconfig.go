@@ -1,0 +1,182 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// configureNodegroup notes the one update for all that EKS changes on running
+// nodes, and reports whether there is any. Labels and taints that Slipway did
+// not set, and the live size, are left alone.
+func (c *Cluster) configureNodegroup(d *Diff, g *spec.NodeGroup, s subject, live *types.Nodegroup) bool {
+	applied, in := cmp.Or(c.Applied(g.Name), g), &eks.UpdateNodegroupConfigInput{ClusterName: c.Name(), NodegroupName: &s.nodegroup}
+	var differences []string
+
+	have := deref(live.ScalingConfig)
+	size := g.Size(applied, deref(have.DesiredSize))
+	if deref(have.MinSize) != g.MinSize || deref(have.MaxSize) != g.MaxSize || deref(have.DesiredSize) != size {
+		in.ScalingConfig, differences = scalingConfig(g, size), append(differences, "sizes")
+		if size == deref(have.DesiredSize) {
+			in.ScalingConfig.DesiredSize = nil // an autoscaler may have moved it since EKS last looked
+		}
+	}
+	if set, remove := mapDiff(live.Labels, c.Spec.NodeLabels(g), slices.Sorted(maps.Keys(applied.Labels))); len(set)+len(remove) > 0 {
+		in.Labels, differences = &types.UpdateLabelsPayload{AddOrUpdateLabels: set, RemoveLabels: remove}, append(differences, "labels")
+	}
+	if taints := diffTaints(live.Taints, mapped(g.Taints, eksTaint), mapped(applied.Taints, eksTaint)); taints != nil {
+		in.Taints, differences = taints, append(differences, "taints")
+	}
+	if u := deref(live.UpdateConfig); g.UpdateConfig != (spec.UpdateConfig{MaxUnavailable: deref(u.MaxUnavailable), MaxUnavailablePercentage: deref(u.MaxUnavailablePercentage)}) {
+		in.UpdateConfig, differences = updateConfig(g), append(differences, "updateConfig")
+	}
+	if want := repairConfig(g.NodeRepairConfig); !sameRepair(deref(live.NodeRepairConfig), *want) {
+		in.NodeRepairConfig, differences = want, append(differences, "nodeRepairConfig")
+	}
+	if len(differences) == 0 {
+		return false
+	}
+	what := strings.Join(differences, ", ")
+	d.Add(plan.Update, kindNodegroup, g.Name, what, func(ctx context.Context) error {
+		// What this update adds must be known as ours even if a newer spec drops
+		// it again, and what it removes until it has succeeded.
+		both := *applied
+		both.Labels, both.Taints = maps.Clone(g.Labels), slices.Concat(g.Taints, applied.Taints)
+		if both.Labels == nil {
+			both.Labels = map[string]string{}
+		}
+		maps.Copy(both.Labels, applied.Labels)
+		if err := c.recordApplied(ctx, &both); err != nil {
+			return err
+		}
+		return c.startUpdate(ctx, s, types.UpdateTypeConfigUpdate, what, func(ctx context.Context, token *string) (*types.Update, error) {
+			in.ClientRequestToken = token
+			out, err := c.EKS.UpdateNodegroupConfig(ctx, in)
+			if err == nil {
+				// The size has been asked for. From here on it is an autoscaler's again.
+				both.MinSize, both.DesiredCapacity, both.MaxSize = g.MinSize, g.DesiredCapacity, g.MaxSize
+				err = c.recordApplied(ctx, &both)
+			}
+			return deref(out).Update, err
+		})
+	})
+	return true
+}
+
+func scalingConfig(g *spec.NodeGroup, size int32) *types.NodegroupScalingConfig {
+	return &types.NodegroupScalingConfig{MinSize: &g.MinSize, MaxSize: &g.MaxSize, DesiredSize: &size}
+}
+
+func updateConfig(g *spec.NodeGroup) *types.NodegroupUpdateConfig {
+	return &types.NodegroupUpdateConfig{
+		MaxUnavailable: optional(g.UpdateConfig.MaxUnavailable), MaxUnavailablePercentage: optional(g.UpdateConfig.MaxUnavailablePercentage),
+	}
+}
+
+func repairConfig(r spec.NodeRepairConfig) *types.NodeRepairConfig {
+	return &types.NodeRepairConfig{
+		Enabled:                             &r.Enabled,
+		MaxUnhealthyNodeThresholdCount:      optional(r.MaxUnhealthyNodeThresholdCount),
+		MaxUnhealthyNodeThresholdPercentage: optional(r.MaxUnhealthyNodeThresholdPercentage),
+		MaxParallelNodesRepairedCount:       optional(r.MaxParallelNodesRepairedCount),
+		MaxParallelNodesRepairedPercentage:  optional(r.MaxParallelNodesRepairedPercentage),
+		NodeRepairConfigOverrides: mapped(r.Overrides, func(o spec.NodeRepairOverride) types.NodeRepairConfigOverrides {
+			return types.NodeRepairConfigOverrides{
+				NodeMonitoringCondition: &o.NodeMonitoringCondition, NodeUnhealthyReason: &o.NodeUnhealthyReason,
+				MinRepairWaitTimeMins: &o.MinRepairWaitTimeMins, RepairAction: types.RepairAction(o.RepairAction),
+			}
+		}),
+	}
+}
+
+func sameRepair(have, want types.NodeRepairConfig) bool {
+	if !deref(have.Enabled) || !deref(want.Enabled) {
+		return deref(have.Enabled) == deref(want.Enabled)
+	}
+	overrides := func(r *types.NodeRepairConfig) []string {
+		defer func() { r.NodeRepairConfigOverrides = nil }()
+		return mapped(r.NodeRepairConfigOverrides, func(o types.NodeRepairConfigOverrides) string { return encoded(o) })
+	}
+	return sameSet(overrides(&have), overrides(&want)) && encoded(have) == encoded(want)
+}
+
+var taintEffects = map[string]types.TaintEffect{
+	"NoSchedule": types.TaintEffectNoSchedule, "PreferNoSchedule": types.TaintEffectPreferNoSchedule, "NoExecute": types.TaintEffectNoExecute,
+}
+
+func eksTaint(t spec.Taint) types.Taint {
+	return types.Taint{Key: &t.Key, Value: optional(t.Value), Effect: taintEffects[t.Effect]}
+}
+
+// diffTaints is nil if nothing differs. A taint is known by key and effect.
+func diffTaints(have, want, before []types.Taint) *types.UpdateTaintsPayload {
+	find := func(list []types.Taint, t types.Taint) int {
+		return slices.IndexFunc(list, func(o types.Taint) bool { return str(o.Key) == str(t.Key) && o.Effect == t.Effect })
+	}
+	var payload types.UpdateTaintsPayload
+	for _, t := range want {
+		if i := find(have, t); i < 0 || str(have[i].Value) != str(t.Value) {
+			payload.AddOrUpdateTaints = append(payload.AddOrUpdateTaints, t)
+		}
+	}
+	for _, t := range have {
+		if find(want, t) < 0 && find(before, t) >= 0 {
+			payload.RemoveTaints = append(payload.RemoveTaints, t)
+		}
+	}
+	if len(payload.AddOrUpdateTaints)+len(payload.RemoveTaints) == 0 {
+		return nil
+	}
+	return &payload
+}
+
+// tagNodegroupsScaler tags EKS's Auto Scaling group, which gets none of the
+// node group's tags by itself. Cluster Autoscaler reads them there, and new
+// instances get the user's tags from there without a roll.
+func tagNodegroupsScaler(g *spec.NodeGroup) Part {
+	return func(ctx context.Context, c *Cluster, d *Diff) error {
+		name, before := c.Group(g.Name).AutoScalingGroup, store.TagKeysNote.Get(c.Life).Keys
+		if name == "" || len(before) == 0 {
+			return nil
+		}
+		out, err := c.AutoScaling.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
+		if err != nil || len(out.AutoScalingGroups) == 0 {
+			return err
+		}
+		have := TagMap(out.AutoScalingGroups[0].Tags, func(t scaling.TagDescription) (*string, *string) { return t.Key, t.Value })
+		inherited := c.userTags(g.Tags)
+		delete(inherited, "Name") // the template's is the nodes' own
+		want := maps.Clone(inherited)
+		maps.Copy(want, c.Spec.AutoscalerTags(g))
+		// EKS sets the tags by which Cluster Autoscaler finds the group.
+		set, remove := mapDiff(have, want, without(before, []string{"k8s.io/cluster-autoscaler/enabled", "k8s.io/cluster-autoscaler/" + c.Head.Name}))
+		tag := func(key, value *string) scaling.Tag {
+			_, inherit := inherited[*key]
+			return scaling.Tag{ResourceId: &name, ResourceType: new("auto-scaling-group"), Key: key, Value: value, PropagateAtLaunch: &inherit}
+		}
+		if len(set) > 0 {
+			d.Add(plan.Update, kindNodegroup, g.Name, "set tags of its Auto Scaling group", func(ctx context.Context) error {
+				_, err := c.AutoScaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: tagList(set, tag)})
+				return err
+			})
+		}
+		if len(remove) > 0 {
+			d.Add(plan.Update, kindNodegroup, g.Name, "remove tags of its Auto Scaling group", func(ctx context.Context) error {
+				_, err := c.AutoScaling.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: mapped(remove, func(k string) scaling.Tag { return tag(&k, nil) })})
+				return err
+			})
+		}
+		return nil
+	}
+}

@@ -1,0 +1,137 @@
+package resource
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// The tags that go into every create call. The first three prove ownership,
+// TagStack is for IAM's conditions, and TagName tells a cluster's resources
+// of one kind apart.
+const (
+	TagInstallation = "slipway:installation"
+	TagUID          = "slipway:uid"
+	TagCluster      = "slipway:cluster"
+	TagStack        = "slipway:stack"
+	TagName         = "slipway:name"
+	// TagKeep is the user's. It keeps the sweeper off a resource.
+	TagKeep = "slipway:keep"
+)
+
+// OwnershipKeys are the tags that a release removes.
+func OwnershipKeys() []string {
+	return []string{TagInstallation, TagUID, TagCluster, TagStack, TagName}
+}
+
+// Tags are the tags of a new resource: the spec's, then the extra ones in
+// order, then the marks of ownership.
+func (c *Cluster) Tags(name string, extra ...map[string]string) map[string]string {
+	tags := c.userTags(extra...)
+	tags[TagInstallation], tags[TagUID], tags[TagCluster] = c.Head.Installation, c.Head.UID, c.Head.Name
+	tags[TagStack], tags[TagName] = c.Stack.Owner, name
+	return tags
+}
+
+func (c *Cluster) userTags(extra ...map[string]string) map[string]string {
+	tags := map[string]string{}
+	maps.Copy(tags, c.Spec.Metadata.Tags)
+	for _, more := range extra {
+		maps.Copy(tags, more)
+	}
+	return tags
+}
+
+// Owns reports whether tags prove that a resource belongs to this life.
+func (c *Cluster) Owns(tags map[string]string) bool { return c.Scope().Covers(tags) }
+
+// mapDiff says which keys to set and which to remove. Only keys that Slipway
+// set before are removed; the rest are someone else's.
+func mapDiff(have, want map[string]string, before []string) (set map[string]string, remove []string) {
+	for k, v := range want {
+		if old, ok := have[k]; !ok || old != v {
+			if set == nil {
+				set = map[string]string{}
+			}
+			set[k] = v
+		}
+	}
+	for _, k := range before {
+		_, present := have[k]
+		if _, wanted := want[k]; present && !wanted {
+			remove = append(remove, k)
+		}
+	}
+	return set, remove
+}
+
+// Retag notes the change that gives a resource the tags that it should have.
+func (c *Cluster) Retag(d *Diff, kind *Kind, r Resource, want map[string]string) {
+	set, remove := mapDiff(r.Tags, want, store.TagKeysNote.Get(c.Life).Keys)
+	if len(set)+len(remove) == 0 {
+		return
+	}
+	keys := append(slices.Sorted(maps.Keys(set)), remove...)
+	d.Add(plan.Update, kind.Name, r.Name(), "tags: "+strings.Join(keys, ", "), func(ctx context.Context) error {
+		return kind.Retag(ctx, c.Account, r, set, remove)
+	})
+}
+
+// tagKeys lists the keys of the tags that the spec puts on anything.
+func (c *Cluster) tagKeys() []string {
+	all := []map[string]string{c.Spec.Metadata.Tags}
+	for _, g := range c.Spec.Groups() {
+		all = append(all, g.Tags, c.Spec.AutoscalerTags(g))
+	}
+	for _, a := range c.Spec.Addons {
+		all = append(all, a.Tags)
+	}
+	for _, p := range c.Spec.FargateProfiles {
+		all = append(all, p.Tags)
+	}
+	for _, s := range c.Spec.IAM.ServiceAccounts {
+		all = append(all, s.Tags)
+	}
+	for _, p := range c.Spec.IAM.PodIdentityAssociations {
+		all = append(all, p.Tags)
+	}
+	for _, p := range c.Spec.IdentityProviders {
+		all = append(all, p.Tags)
+	}
+	return slices.Sorted(maps.Keys(c.userTags(all...)))
+}
+
+// RememberTagKeys adds the spec's tag keys to those that Slipway may have set,
+// before it sets any.
+func RememberTagKeys(ctx context.Context, c *Cluster, _ *Diff) error {
+	return Remember(ctx, c, store.TagKeysNote, func(n *store.TagKeys) { n.Keys = union(n.Keys, c.tagKeys()) })
+}
+
+// ForgetTagKeys drops the keys that have left the spec, once an apply has
+// removed them everywhere. From then on they are free for others to use.
+func ForgetTagKeys(ctx context.Context, c *Cluster, _ *Diff) error {
+	return Remember(ctx, c, store.TagKeysNote, func(n *store.TagKeys) { n.Keys = c.tagKeys() })
+}
+
+// tagList converts tags to one SDK's list of them, in a stable order.
+func tagList[T any](tags map[string]string, tag func(key, value *string) T) []T {
+	var list []T
+	for _, k := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, tag(&k, new(tags[k])))
+	}
+	return list
+}
+
+// TagMap converts one SDK's list of tags to a map.
+func TagMap[T any](list []T, pair func(T) (key, value *string)) map[string]string {
+	tags := make(map[string]string, len(list))
+	for _, t := range list {
+		k, v := pair(t)
+		tags[str(k)] = str(v)
+	}
+	return tags
+}

@@ -1,0 +1,158 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const (
+	kindUpdate = "eks:update"
+	// updateLimit is generous because nothing can stop an update anyway, and
+	// rollLimit matches the longest that Auto Scaling lets a refresh run.
+	updateLimit = 12 * time.Hour
+	rollLimit   = 15 * 24 * time.Hour
+)
+
+// subject is what an EKS update is an update of. Each has one at a time.
+type subject struct {
+	addon string
+	// nodegroup is EKS's name, and group the spec's.
+	nodegroup, group string
+}
+
+var clusterUpdates = subject{}
+
+func (s subject) String() string {
+	switch {
+	case s.addon != "":
+		return "add-on " + s.addon
+	case s.nodegroup != "":
+		return "node group " + s.nodegroup
+	}
+	return "control plane"
+}
+
+func (s subject) wait(what string) *step.Wait {
+	reason := "the update of the " + s.String() + " (" + what + ")"
+	switch {
+	case s.addon != "":
+		return step.Await(step.Addon, step.AddonKey, updateLimit, "%s", reason)
+	case s.nodegroup != "":
+		// EKS has no event for these. Its instances' events are hints.
+		return &step.Wait{Reason: reason, Key: step.GroupKey(s.group), Limit: rollLimit}
+	}
+	return step.Await(step.ClusterUpdate, step.ClusterKey, updateLimit, "%s", reason)
+}
+
+// startUpdate starts an update and stores its ID, for updating to follow. What
+// says what it is for; for a version update it is the version.
+func (c *Cluster) startUpdate(ctx context.Context, s subject, kind types.UpdateType, what string, call func(context.Context, *string) (*types.Update, error)) error {
+	var status types.UpdateStatus
+	err := c.Try(ctx, Attempt{Kind: kindUpdate, Name: s.String(), Note: string(kind) + "|" + what,
+		Call: func(ctx context.Context, token *string) (string, error) {
+			update, err := call(ctx, token)
+			status = deref(update).Status
+			return str(deref(update).Id), err
+		}})
+	if err != nil {
+		return err
+	}
+	wait := s.wait(what)
+	if status != types.UpdateStatusInProgress {
+		wait.Family, wait.Poll = "", time.Second // some updates finish inside the call
+	}
+	return Begun{wait}
+}
+
+// updating follows the subject's last update by its own ID, which alone says
+// how it ended: the subject looks ACTIVE both before it starts and after it
+// fails. While it runs, updating adds a wait and returns true.
+func (c *Cluster) updating(ctx context.Context, d *Diff, s subject) (bool, error) {
+	e := c.Life.Entry(kindUpdate, s.String())
+	if c.Preview || e.State != store.Made && !e.Open() {
+		return false, nil
+	}
+	kind, what, _ := strings.Cut(e.Note, "|")
+	update, err := c.findUpdate(ctx, s, e, types.UpdateType(kind))
+	young := c.Env.Now().Before(e.At.Add(LagLimit))
+	switch {
+	case cloud.NotFound(err) && young && e.State == store.Made:
+		d.Wait(step.Poll(2*LagLimit, "update %s to appear", e.ID))
+		return true, nil
+	case cloud.IgnoreNotFound(err) != nil:
+		return false, err
+	case update == nil && young:
+		return false, nil // the call had no effect, or its token will find it
+	case update == nil:
+	case update.Status == types.UpdateStatusInProgress:
+		d.Wait(s.wait(what))
+		return true, nil
+	case update.Status != types.UpdateStatusSuccessful:
+		failure := updateFailure(s, what, update)
+		if e.Request == c.Head.Request {
+			return false, failure // the entry stays open, so a retry fails the same way
+		}
+		if e.Request > c.Head.ObservedRequest {
+			d.Warn("an earlier request's %s", failure.Message)
+		}
+	case s == clusterUpdates && update.Type == types.UpdateTypeVersionUpdate:
+		if err := c.confirmVersion(ctx, VersionOf(what)); err != nil {
+			return false, err
+		}
+	}
+	return false, c.Close(ctx, kindUpdate, s.String())
+}
+
+// findUpdate describes an entry's update. If the ID was never stored, it looks
+// for an update of that type that began when the attempt was made.
+func (c *Cluster) findUpdate(ctx context.Context, s subject, e store.Entry, kind types.UpdateType) (*types.Update, error) {
+	describe := func(id string) (*types.Update, error) {
+		out, err := c.EKS.DescribeUpdate(ctx, &eks.DescribeUpdateInput{
+			Name: c.Name(), UpdateId: &id, AddonName: optional(s.addon), NodegroupName: optional(s.nodegroup),
+		})
+		return deref(out).Update, err
+	}
+	if e.State == store.Made {
+		return describe(e.ID)
+	}
+	pages := eks.NewListUpdatesPaginator(c.EKS, &eks.ListUpdatesInput{Name: c.Name(), AddonName: optional(s.addon), NodegroupName: optional(s.nodegroup)})
+	ids, err := cloud.All(ctx, pages, func(p *eks.ListUpdatesOutput) []string { return p.UpdateIds })
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		update, err := describe(id)
+		if err != nil {
+			return nil, err
+		}
+		const clockSkew = 2 * time.Second
+		if began := deref(update.CreatedAt); update.Type == kind && began.After(e.At.Add(-clockSkew)) && began.Before(e.At.Add(LagLimit)) {
+			return update, c.adopt(ctx, kindUpdate, e.Name, id)
+		}
+	}
+	return nil, nil
+}
+
+func updateFailure(s subject, what string, update *types.Update) *step.Failure {
+	code, cure := "Update"+string(update.Status), "Mend the cause, then apply the same file again."
+	var reasons []string
+	for i, detail := range update.Errors {
+		if i == 0 {
+			code = cmp.Or(string(detail.ErrorCode), code)
+		}
+		reasons = append(reasons, strings.TrimSpace(str(detail.ErrorMessage)+" "+strings.Join(detail.ResourceIds, ", ")))
+	}
+	if code == string(types.ErrorCodePodEvictionFailure) {
+		cure = "A disruption budget holds a pod. Loosen it and apply again, or push this roll past it with `slipway force --nodegroup " + s.group + "`."
+	}
+	return step.Fail(step.Blocked, code, cure, "update %s of the %s (%s) ended as %s: %s", str(update.Id), s, what, update.Status, strings.Join(reasons, "; "))
+}

@@ -1,0 +1,186 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// maxSkew is how many minor versions a kubelet may trail the control plane.
+const maxSkew = 3
+
+// PinVersion settles the version to aim for. A spec that names none gets EKS's
+// default once, and stays there when the default moves on.
+func PinVersion(ctx context.Context, c *Cluster, _ *Diff) error {
+	version := c.Spec.Metadata.Version.String()
+	if version == "" && c.Plane().Pinned == "" {
+		pages := eks.NewDescribeClusterVersionsPaginator(c.EKS, &eks.DescribeClusterVersionsInput{DefaultOnly: new(true)})
+		defaults, err := cloud.All(ctx, pages, func(p *eks.DescribeClusterVersionsOutput) []types.ClusterVersionInformation { return p.ClusterVersions })
+		if err != nil {
+			return err
+		}
+		if len(defaults) == 0 {
+			return invalid("NoDefaultVersion", "Set metadata.version.", "EKS names no default Kubernetes version")
+		}
+		version = str(defaults[0].ClusterVersion)
+	}
+	if version == "" {
+		return nil
+	}
+	return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) { p.Pinned = version })
+}
+
+// WarnOfSpec repeats the spec's own warnings in the status and the plan.
+func WarnOfSpec(_ context.Context, c *Cluster, d *Diff) error {
+	d.Warnings = append(d.Warnings, c.Spec.Warnings()...)
+	return nil
+}
+
+func (c *Cluster) confirmVersion(ctx context.Context, v spec.Version) error {
+	return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) { p.Version = max(v, VersionOf(p.Version)).String() })
+}
+
+// followEKS accepts a version that EKS, or someone else, moved the cluster to.
+// An older one is a stale read, which EKS gives now and then after an update.
+func (c *Cluster) followEKS(ctx context.Context, d *Diff, cluster *types.Cluster) error {
+	err := c.confirmVersion(ctx, VersionOf(str(cluster.Version)))
+	if pinned := c.Plane().Pinned; c.Version() > VersionOf(pinned) {
+		d.Warn("the control plane was moved to %s outside Slipway, past the spec's %s; Slipway follows it, so set metadata.version to match", c.Version(), pinned)
+	}
+	return err
+}
+
+// SettleVersion notes that add-ons and groups have followed the control plane.
+func SettleVersion(ctx context.Context, c *Cluster, _ *Diff) error {
+	return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) { p.Settled = p.Version })
+}
+
+// Upgrade moves the control plane by at most one minor version. It does
+// nothing if add-ons or groups must catch up first: the steps that follow see
+// to that, and the machine then comes back here.
+func Upgrade(ctx context.Context, c *Cluster, d *Diff) error {
+	if busy, err := c.updating(ctx, d, clusterUpdates); busy || err != nil {
+		return err
+	}
+	if c.Preview {
+		return c.previewUpgrade(ctx, d)
+	}
+	if !c.readyToHop() {
+		return nil
+	}
+	if cluster, err := c.quietControlPlane(ctx, d); cluster == nil || !c.readyToHop() {
+		return err
+	}
+	next := c.Version().Next()
+	if err := c.checkHop(ctx, d, next); err != nil {
+		return err
+	}
+	d.Add(plan.Update, kindControlPlane, controlPlaneName, hopDetail(next), func(ctx context.Context) error {
+		return c.startUpdate(ctx, clusterUpdates, types.UpdateTypeVersionUpdate, next.String(), func(ctx context.Context, token *string) (*types.Update, error) {
+			out, err := c.EKS.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{
+				Name: c.Name(), Version: new(next.String()), ClientRequestToken: token, Force: c.Spec.Slipway.Upgrade.IgnoreInsights,
+			})
+			return deref(out).Update, err
+		})
+	})
+	return nil
+}
+
+func hopDetail(next spec.Version) string { return fmt.Sprintf("Kubernetes %s to %s", next-1, next) }
+
+func (c *Cluster) readyToHop() bool {
+	plane := c.Plane()
+	return c.Version() < c.Target() && plane.Settled == plane.Version && len(c.GroupsInOrder()) == 0
+}
+
+// previewUpgrade lists every hop, and lets the rest of the plan start from the
+// last. What would block a hop is a warning.
+func (c *Cluster) previewUpgrade(ctx context.Context, d *Diff) error {
+	if c.Version() == c.Target() {
+		return nil
+	}
+	err := c.checkHop(ctx, d, c.Version().Next())
+	if failure, ok := errors.AsType[*step.Failure](err); ok {
+		d.Warn("the upgrade would stop: %s. %s", failure.Message, failure.Cure)
+	} else if err != nil {
+		return err
+	}
+	for next := c.Version().Next(); next <= c.Target(); next++ {
+		d.Add(plan.Update, kindControlPlane, controlPlaneName, hopDetail(next), nil)
+	}
+	return c.confirmVersion(ctx, c.Target())
+}
+
+// mustRise reports whether a group has to reach the control plane's version
+// before the next hop. EKS wants that of every managed group; a self-managed
+// one waits until the skew policy leaves no choice, so that it rolls less often.
+func mustRise(g store.Group, control spec.Version) bool {
+	running := VersionOf(g.Oldest)
+	return g.Managed && running < control || breaksSkew(g, control.Next())
+}
+
+func breaksSkew(g store.Group, control spec.Version) bool {
+	return control-VersionOf(g.Oldest) > maxSkew
+}
+
+// canRise reports whether Slipway may move a group to a version in between.
+// An image of the user's is meant for the last version, and would be ahead.
+func (c *Cluster) canRise(g store.Group) bool {
+	wish := c.Spec.Group(g.Name)
+	return c.Spec.Slipway.Upgrade.Nodes == spec.NodesNow && g.Image.Type != "" && (g.Managed || wish != nil && !wish.Managed && wish.AMI == "")
+}
+
+func (c *Cluster) checkHop(ctx context.Context, d *Diff, next spec.Version) error {
+	for _, g := range c.Life.Groups() {
+		if breaksSkew(g, next) && !c.canRise(g) {
+			return step.Fail(step.Blocked, "VersionSkew",
+				"Bring the group forward first: set slipway.upgrade.nodes to now, or give it a newer ami or remove it in an apply of its own.",
+				"group %s runs Kubernetes %s, more than %d versions behind %s", g.Name, g.Oldest, maxSkew, next)
+		}
+	}
+	if c.Spec.Slipway.Upgrade.Nodes == spec.NodesNow {
+		for _, g := range c.Spec.Groups() {
+			if err := checkRelease(g, c.Target()); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.checkAddonsFit(ctx, next); err != nil {
+		return err
+	}
+	return c.checkInsights(ctx, d, next)
+}
+
+// checkInsights reads them itself, because EKS has at times not enforced them.
+func (c *Cluster) checkInsights(ctx context.Context, d *Diff, next spec.Version) error {
+	pages := eks.NewListInsightsPaginator(c.EKS, &eks.ListInsightsInput{ClusterName: c.Name(), Filter: &types.InsightsFilter{
+		Categories: []types.Category{types.CategoryUpgradeReadiness}, KubernetesVersions: []string{next.String()},
+	}})
+	insights, err := cloud.All(ctx, pages, func(p *eks.ListInsightsOutput) []types.InsightSummary { return p.Insights })
+	var blocking []string
+	for _, insight := range insights {
+		status := deref(insight.InsightStatus)
+		text := fmt.Sprintf("%q (%s)", str(insight.Name), str(status.Reason))
+		if status.Status == types.InsightStatusValueError && !c.Spec.Slipway.Upgrade.IgnoreInsights {
+			blocking = append(blocking, text)
+		} else if status.Status == types.InsightStatusValueError || status.Status == types.InsightStatusValueWarning {
+			d.Warn("upgrade insight for %s is %s: %s", next, status.Status, text)
+		}
+	}
+	if len(blocking) > 0 {
+		return step.Fail(step.Blocked, "UpgradeInsightError",
+			"Mend it and refresh the insights (aws eks start-insights-refresh), or set slipway.upgrade.ignoreInsights; then apply again.",
+			"an upgrade insight blocks Kubernetes %s: %s", next, strings.Join(blocking, ", "))
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// zonesWithoutEKS are IDs, since a zone's name differs between accounts.
+var zonesWithoutEKS = []string{"use1-az3", "usw1-az2", "cac1-az3"}
+
+func invalid(code, cure, format string, args ...any) error {
+	return step.Fail(step.Invalid, code, cure, format, args...)
+}
+
+func subnetName(zone string, public bool) string {
+	if public {
+		return "public-" + zone
+	}
+	return "private-" + zone
+}
+
+// PinNetwork settles where the cluster lives. Zones are chosen once: they can
+// be chosen again only while no subnet has been made.
+func PinNetwork(ctx context.Context, c *Cluster, _ *Diff) error {
+	resolve := c.planNetwork
+	if c.Spec.VPC.Existing() {
+		resolve = c.resolveNetwork
+	} else if slices.ContainsFunc(c.Life.Entries(store.KindSubnet), func(e store.Entry) bool { return e.EverMade || e.Open() }) {
+		return nil
+	}
+	network, err := resolve(ctx)
+	if err != nil {
+		return err
+	}
+	return Remember(ctx, c, store.NetworkNote, func(n *store.Network) { *n = network })
+}
+
+func (c *Cluster) planNetwork(ctx context.Context) (store.Network, error) {
+	network := store.Network{CIDR: c.Spec.VPC.CIDR}
+	out, err := c.EC2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{
+		Filters: []types.Filter{EC2Filter("state", "available"), EC2Filter("zone-type", "availability-zone")},
+	})
+	if err != nil {
+		return network, err
+	}
+	var usable, instanceTypes, named []string
+	for _, z := range out.AvailabilityZones {
+		if !slices.Contains(zonesWithoutEKS, str(z.ZoneId)) {
+			usable = append(usable, str(z.ZoneName))
+		}
+	}
+	if bad := without(c.Spec.AvailabilityZones, usable); len(bad) > 0 {
+		return network, invalid("UnsupportedAvailabilityZone", "Choose among "+strings.Join(union(usable), ", ")+".",
+			"availabilityZones: EKS cannot use %s in this account", strings.Join(bad, ", "))
+	}
+	if network.Zones = c.Spec.AvailabilityZones; len(network.Zones) == 0 {
+		for _, g := range c.Spec.Groups() {
+			instanceTypes, named = union(instanceTypes, g.Types()), union(named, g.AvailabilityZones)
+		}
+		offered, err := c.offerings(ctx, instanceTypes)
+		if err != nil {
+			return network, err
+		}
+		network.Zones = chooseZones(usable, named, offered)
+	}
+	ranges, err := spec.Carve(network.CIDR, network.Zones)
+	if err != nil {
+		return network, invalid("InvalidNetwork", "Change vpc.cidr or availabilityZones.", "%v", err)
+	}
+	for _, r := range ranges {
+		network.Subnets = append(network.Subnets,
+			store.Subnet{Name: subnetName(r.Zone, true), Zone: r.Zone, CIDR: r.Public, Public: true},
+			store.Subnet{Name: subnetName(r.Zone, false), Zone: r.Zone, CIDR: r.Private})
+	}
+	return network, nil
+}
+
+// chooseZones takes up to three zones: first those that groups name, then
+// those that offer the most instance types. A third that lacks a type is left
+// out. The choice is the same every time, so overlapping runs agree.
+func chooseZones(usable, named []string, offered map[string][]string) []string {
+	ranked := union(usable)
+	slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(len(offered[b]), len(offered[a])) })
+	chosen := slices.DeleteFunc(slices.Clone(named), func(z string) bool { return !slices.Contains(usable, z) })
+	for _, zone := range without(ranked, chosen) {
+		if len(chosen) < 2 || len(chosen) < 3 && len(offered[zone]) == len(offered[ranked[0]]) {
+			chosen = append(chosen, zone)
+		}
+	}
+	return union(chosen)
+}
+
+// offerings says which of the instance types each zone has.
+func (c *Cluster) offerings(ctx context.Context, instanceTypes []string) (map[string][]string, error) {
+	if len(instanceTypes) == 0 {
+		return nil, nil
+	}
+	pages := ec2.NewDescribeInstanceTypeOfferingsPaginator(c.EC2, &ec2.DescribeInstanceTypeOfferingsInput{
+		LocationType: types.LocationTypeAvailabilityZone, Filters: []types.Filter{EC2Filter("instance-type", instanceTypes...)},
+	})
+	all, err := cloud.All(ctx, pages, func(p *ec2.DescribeInstanceTypeOfferingsOutput) []types.InstanceTypeOffering {
+		return p.InstanceTypeOfferings
+	})
+	if err != nil {
+		return nil, err
+	}
+	offered, missing := map[string][]string{}, instanceTypes
+	for _, o := range all {
+		offered[str(o.Location)] = append(offered[str(o.Location)], string(o.InstanceType))
+		missing = without(missing, []string{string(o.InstanceType)})
+	}
+	if len(missing) > 0 {
+		return nil, invalid("InstanceTypeNotOffered", "Check the spelling, or choose another instance type.",
+			"no zone of %s offers %s", c.Stack.Region, strings.Join(missing, ", "))
+	}
+	return offered, nil
+}
+
+// SubnetsOf lists the subnets for a group's nodes. Unless the group names its
+// zones or subnets, those in zones that lack its instance types are left out.
+func (c *Cluster) SubnetsOf(ctx context.Context, g *spec.NodeGroup) ([]string, error) {
+	side := slices.DeleteFunc(c.Life.Network().Subnets, func(s store.Subnet) bool { return s.Public == g.PrivateNetworking })
+	if len(g.Subnets) > 0 {
+		return union(mapped(g.Subnets, func(given string) string {
+			if i := slices.IndexFunc(side, func(s store.Subnet) bool { return s.Name == given }); i >= 0 {
+				return side[i].ID
+			}
+			return given
+		})), nil
+	}
+	zones := mapped(side, func(s store.Subnet) string { return s.Zone })
+	if lacking := without(g.AvailabilityZones, zones); len(lacking) > 0 {
+		return nil, invalid("NoSubnetInZone", "Choose among "+strings.Join(union(zones), ", ")+".",
+			"the availabilityZones of group %s: the cluster has no fitting subnet in %s", g.Name, strings.Join(lacking, ", "))
+	}
+	if zones = g.AvailabilityZones; len(zones) == 0 {
+		offered, err := c.offerings(ctx, g.Types())
+		if err != nil {
+			return nil, err
+		}
+		// All of the types where possible, else as many as any zone has.
+		best := 0
+		for _, s := range side {
+			best = max(best, len(offered[s.Zone]))
+		}
+		for _, s := range side {
+			if len(offered[s.Zone]) == best && (best > 0 || len(g.Types()) == 0) {
+				zones = append(zones, s.Zone)
+			}
+		}
+	}
+	side = slices.DeleteFunc(side, func(s store.Subnet) bool { return !slices.Contains(zones, s.Zone) })
+	if len(side) == 0 {
+		return nil, invalid("NoSubnet", "Check the group's privateNetworking and instance types.", "none of the cluster's subnets fits group %s", g.Name)
+	}
+	return union(mapped(side, func(s store.Subnet) string { return s.ID })), nil
+}
