@@ -361,7 +361,6 @@ Resources:
               - iam:DeleteRole
               - iam:DeleteRolePolicy
               - iam:DetachRolePolicy
-              - iam:RemoveRoleFromInstanceProfile
             Resource:
               - &ownRoles !Sub
                 - arn:${AWS::Partition}:iam::${AWS::AccountId}:role/slipway/${Owner}-${AWS::Region}/*
@@ -370,6 +369,12 @@ Resources:
                 - arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/slipway/${Owner}-${AWS::Region}/*
                 - Owner: *owner
             Condition: *ours
+          # Auto Mode and Karpenter put a node role into profiles of their own,
+          # and IAM checks the profile, not the role.
+          - Sid: FreeRoles
+            Effect: Allow
+            Action: iam:RemoveRoleFromInstanceProfile
+            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
           # On behalf: an add-on's pod identities go with it, and carry no tags.
           - Sid: RemoveAddonIdentities
             Effect: Allow
@@ -636,7 +641,6 @@ Resources:
                 - ec2:CreateRouteTable
                 - ec2:CreateSubnet
                 - ec2:CreateTags
-                - ec2:DeleteNatGateway
                 - ec2:DeleteRoute
                 - ec2:DeleteTags
                 - ec2:ModifySubnetAttribute
@@ -762,9 +766,11 @@ Resources:
               Condition: *taggedOurs
             - Sid: ChangeOwnLogGroup
               Effect: Allow
-              Action: ["logs:DeleteRetentionPolicy", "logs:PutRetentionPolicy", "logs:TagResource", "logs:UntagResource"]
+              Action: ["logs:DeleteRetentionPolicy", "logs:TagResource", "logs:UntagResource"]
               Resource: *clusterLogs
               Condition: *ours
+            # A log group that an earlier cluster of the name left is not ours.
+            - {Sid: SetRetention, Effect: Allow, Action: "logs:PutRetentionPolicy", Resource: *clusterLogs}
             # On behalf: an account's first cluster and first Fargate profile.
             - Sid: LinkServices
               Effect: Allow
