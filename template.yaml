@@ -199,9 +199,7 @@ Resources:
               - autoscaling:DescribeScalingActivities
               - ec2:DescribeAddresses
               - ec2:DescribeAvailabilityZones
-              - ec2:DescribeImages
               - ec2:DescribeInstanceTypeOfferings
-              - ec2:DescribeInstanceTypes
               - ec2:DescribeInstances
               - ec2:DescribeInternetGateways
               - ec2:DescribeKeyPairs
@@ -210,11 +208,8 @@ Resources:
               - ec2:DescribeNatGateways
               - ec2:DescribeNetworkInterfaces
               - ec2:DescribeRouteTables
-              - ec2:DescribeSecurityGroupRules
               - ec2:DescribeSecurityGroups
               - ec2:DescribeSubnets
-              - ec2:DescribeTags
-              - ec2:DescribeVolumes
               - ec2:DescribeVpcAttribute
               - ec2:DescribeVpcEndpoints
               - ec2:DescribeVpcs
@@ -226,7 +221,6 @@ Resources:
               - eks:DescribeClusterVersions
               - eks:DescribeFargateProfile
               - eks:DescribeIdentityProviderConfig
-              - eks:DescribeInsight
               - eks:DescribeNodegroup
               - eks:DescribePodIdentityAssociation
               - eks:DescribeUpdate
@@ -239,27 +233,23 @@ Resources:
               - eks:ListInsights
               - eks:ListNodegroups
               - eks:ListPodIdentityAssociations
-              - eks:ListTagsForResource
               - eks:ListUpdates
               - iam:GetInstanceProfile
               - iam:GetOpenIDConnectProvider
               - iam:GetRole
               - iam:GetRolePolicy
               - iam:ListAttachedRolePolicies
-              - iam:ListInstanceProfileTags
               - iam:ListInstanceProfiles
               - iam:ListInstanceProfilesForRole
-              - iam:ListOpenIDConnectProviderTags
               - iam:ListOpenIDConnectProviders
               - iam:ListRolePolicies
-              - iam:ListRoleTags
               - iam:ListRoles
               - logs:DescribeLogGroups
               - logs:ListTagsForResource
           - &findImages
             Sid: FindImages
             Effect: Allow
-            Action: ["ssm:GetParameter", "ssm:GetParameters"]
+            Action: ssm:GetParameters
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
 
   WakePolicy:
@@ -607,7 +597,7 @@ Resources:
             # parent below.
             - Sid: CreateInside
               Effect: Allow
-              Action: ["ec2:AuthorizeSecurityGroupIngress", "ec2:CreateNatGateway", "ec2:CreateRouteTable", "ec2:CreateSecurityGroup", "ec2:CreateSubnet"]
+              Action: ["ec2:CreateNatGateway", "ec2:CreateRouteTable", "ec2:CreateSecurityGroup", "ec2:CreateSubnet"]
               NotResource: &anyVPC !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:*:vpc/*
               Condition: *taggedOurs
             - {Sid: CreateGroupInAnyVPC, Effect: Allow, Action: "ec2:CreateSecurityGroup", Resource: *anyVPC}
@@ -620,7 +610,6 @@ Resources:
                 StringEquals:
                   ec2:CreateAction:
                     - AllocateAddress
-                    - AuthorizeSecurityGroupIngress
                     - CreateInternetGateway
                     - CreateNatGateway
                     - CreateRouteTable
@@ -646,8 +635,12 @@ Resources:
                 - ec2:ModifySubnetAttribute
                 - ec2:ModifyVpcAttribute
                 - ec2:ReplaceRoute
-                - ec2:ReplaceRouteTableAssociation
                 - ec2:RevokeSecurityGroupIngress
+            # On behalf: EC2 may check the new rule as well as its group.
+            - Sid: NewRules
+              Effect: Allow
+              Action: ec2:AuthorizeSecurityGroupIngress
+              Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:security-group-rule/*
             # The group that EKS makes for a cluster gets none of its tags.
             - Sid: OpenClusterGroup
               Effect: Allow
@@ -962,10 +955,11 @@ Resources:
         - !Ref LookPolicy
         - Version: "2012-10-17"
           Statement:
-            - Sid: LookAtBalancers
+            - Sid: LookAtLeftovers
               Effect: Allow
               Resource: "*"
               Action:
+                - ec2:DescribeVolumes
                 - elasticloadbalancing:DescribeLoadBalancers
                 - elasticloadbalancing:DescribeTags
                 - elasticloadbalancing:DescribeTargetGroups
@@ -992,21 +986,21 @@ Resources:
               Condition:
                 "Null": {"aws:ResourceTag/GuardDutyManaged": "false"}
             # Karpenter puts no one tag on all that it makes.
-            - Sid: RemoveKarpenterNodes
+            - Sid: RemoveByNodePool
               Effect: Allow
-              Action: ec2:TerminateInstances
+              Action: &removeCompute ["ec2:DeleteLaunchTemplate", "ec2:TerminateInstances", "iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
               Resource: "*"
               Condition:
                 "Null": {"aws:ResourceTag/karpenter.sh/nodepool": "false"}
-            - Sid: RemoveKarpenterTemplates
+            - Sid: RemoveByKarpenterCluster
               Effect: Allow
-              Action: ec2:DeleteLaunchTemplate
+              Action: *removeCompute
               Resource: "*"
               Condition:
                 "Null": {"aws:ResourceTag/karpenter.k8s.aws/cluster": "false"}
-            - Sid: RemoveKarpenterClasses
+            - Sid: RemoveByNodeClass
               Effect: Allow
-              Action: ["ec2:DeleteLaunchTemplate", "iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"]
+              Action: *removeCompute
               Resource: "*"
               Condition:
                 "Null": {"aws:ResourceTag/karpenter.k8s.aws/ec2nodeclass": "false"}
