@@ -95,6 +95,8 @@ func (r *rig) writeEverything() {
 		putFull(r, l, store.NetworkNote), putFull(r, l, store.ControlPlaneNote), putFull(r, l, store.SlotsNote),
 		putFull(r, l, store.TagKeysNote), putFull(r, l, store.GroupNote("x")),
 		putFull(r, l, store.RollNote("x")), putFull(r, l, store.DrainNote("x")), putFull(r, l, store.ServiceAccountsNote),
+		putFull(r, l, store.AttachedNote("x")), putFull(r, l, store.AdmittedNote("x")), putFull(r, l, store.PrincipalNote("x")),
+		putFull(r, l, store.RecommendedNote("x")), putFull(r, l, store.RetentionNote),
 		r.PutNode(r.ctx, "x", "x", full[store.Node]()),
 		r.PutWaiter(r.ctx, "x", full[store.Waiter]()), r.PutSignal(r.ctx, "x", "x", "x"),
 		r.PutAlias(r.ctx, "x", full[store.Alias]()), r.SetTrusted(r.ctx, "x", true),

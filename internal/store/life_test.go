@@ -52,9 +52,9 @@ func oneClaimWins(r *rig) {
 	r.expect("the ID", r.life("demo").ID(store.KindVPC, "vpc"), "vpc-1")
 
 	winner, loser := r.life("demo"), r.life("demo")
-	check(r.t, store.SlotsNote.Put(r.ctx, winner, store.Slots{Groups: []string{"a"}}))
-	r.fails("a note", store.SlotsNote.Put(r.ctx, loser, store.Slots{Groups: []string{"b"}}), store.ErrConflict)
-	r.expect("the note", store.SlotsNote.Get(r.life("demo")).Groups, []string{"a"})
+	check(r.t, store.TagKeysNote.Put(r.ctx, winner, store.TagKeys{Keys: []string{"a"}}))
+	r.fails("a note", store.TagKeysNote.Put(r.ctx, loser, store.TagKeys{Keys: []string{"b"}}), store.ErrConflict)
+	r.expect("the note", store.TagKeysNote.Get(r.life("demo")).Keys, []string{"a"})
 }
 
 func idOutlivesALostReply(r *rig) {
