@@ -61,7 +61,7 @@ func (c *Cluster) ensureAutoScalingGroup(ctx context.Context, d *Diff, g *spec.N
 func (c *Cluster) createAutoScalingGroup(ctx context.Context, g *spec.NodeGroup, subnets []string, tags map[string]string) (string, error) {
 	name := c.autoScalingName(g.Name)
 	if err := c.Store.PutAlias(ctx, name, c.aliasOf(g.Name)); err != nil {
-		return "", err
+		return "", NotSent{err}
 	}
 	launch := wantedLaunch(g, c.Group(g.Name).Template).configuration()
 	in := &autoscaling.CreateAutoScalingGroupInput{

@@ -122,6 +122,8 @@ func (r *selfRoll) sortInstances() {
 	for _, i := range r.have.Instances {
 		id := str(i.InstanceId)
 		switch {
+		case i.LifecycleState == types.LifecycleStateTerminatingRetained && slices.Contains(r.Head.Forced, r.g.Name):
+			r.departing = append(r.departing, id) // the force lasts only as long as the operation
 		case r.want.launched(i) && !slices.Contains(r.strays, id), i.LifecycleState == types.LifecycleStateTerminated:
 		case Departs(i), strings.HasPrefix(string(i.LifecycleState), "Detach"):
 			r.departing = append(r.departing, id)
@@ -212,7 +214,7 @@ func (r *selfRoll) startRefresh(ctx context.Context, _ *string) (string, error) 
 	if r.Guards(r.g.Name) {
 		warmup = 0
 		if err := r.putHook(ctx, r.have, false); err != nil {
-			return "", err
+			return "", NotSent{err}
 		}
 	}
 	out, err := r.AutoScaling.StartInstanceRefresh(ctx, &autoscaling.StartInstanceRefreshInput{

@@ -101,7 +101,7 @@ type Roll struct {
 // ServiceAccountsNote lists the Kubernetes service accounts that Slipway writes.
 const ServiceAccountsNote Note[ServiceAccounts] = "service-accounts"
 
-// ServiceAccounts are in the order in which they were first written.
+// ServiceAccounts are in no order.
 type ServiceAccounts struct {
 	Items []ServiceAccount `json:"items,omitempty"`
 }
@@ -121,10 +121,14 @@ func (a ServiceAccount) ID() string { return a.Namespace + "/" + a.Name }
 // DrainNote is the note of the drain before a group's removal.
 func DrainNote(group string) Note[Drain] { return Note[Drain]("drain#" + group) }
 
-// Drain says when a request began to drain a group. Cordoned stays set until
-// the group is gone or its nodes are opened again.
+// Drain is how far one Request has got with a group's nodes.
 type Drain struct {
-	Request  int64     `json:"request"`
-	Since    time.Time `json:"since"`
-	Cordoned bool      `json:"cordoned"`
+	Request int64 `json:"request"`
+	// Left is the fewest pods that were found on them, first at Since.
+	Left  int       `json:"left"`
+	Since time.Time `json:"since"`
+	// Forced is when the drain began to ignore budgets.
+	Forced time.Time `json:"forced"`
+	// Cordoned stays set until no node is closed for the group's sake.
+	Cordoned bool `json:"cordoned"`
 }

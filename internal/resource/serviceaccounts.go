@@ -1,0 +1,72 @@
+package resource
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// KindServiceAccount is not in the catalog: these objects go with the cluster.
+const KindServiceAccount = "kubernetes:serviceaccount"
+
+// ServiceAccount is a Kubernetes object that the spec asks for, or once did.
+type ServiceAccount struct {
+	// Want has only its names unless Wanted, and Before is zero unless Known.
+	Want, Before  store.ServiceAccount
+	Wanted, Known bool
+}
+
+// Changed reports whether the spec asks for other than what was last written.
+func (a ServiceAccount) Changed() bool {
+	return a.Wanted != a.Known || !maps.Equal(a.Want.Labels, a.Before.Labels) || !maps.Equal(a.Want.Annotations, a.Before.Annotations)
+}
+
+// ServiceAccounts sets the spec's service accounts beside the stored ones.
+func (c *Cluster) ServiceAccounts() (all []ServiceAccount) {
+	find := func(a store.ServiceAccount) *ServiceAccount {
+		i := slices.IndexFunc(all, func(other ServiceAccount) bool { return other.Want.ID() == a.ID() })
+		if i < 0 {
+			i, all = len(all), append(all, ServiceAccount{Want: a})
+		}
+		return &all[i]
+	}
+	for i := range c.Spec.IAM.ServiceAccounts {
+		s := &c.Spec.IAM.ServiceAccounts[i]
+		if s.RoleOnly {
+			continue
+		}
+		annotations := map[string]string{}
+		maps.Copy(annotations, s.Metadata.Annotations)
+		annotations["eks.amazonaws.com/role-arn"] = c.ServiceAccountRoleARN(s)
+		find(store.ServiceAccount{Namespace: s.Metadata.Namespace, Name: s.Metadata.Name, Labels: s.Metadata.Labels, Annotations: annotations}).Wanted = true
+	}
+	for _, p := range c.Spec.IAM.PodIdentityAssociations {
+		if p.CreateServiceAccount {
+			find(store.ServiceAccount{Namespace: p.Namespace, Name: p.ServiceAccountName}).Wanted = true
+		}
+	}
+	for _, before := range store.ServiceAccountsNote.Get(c.Life).Items {
+		a := find(store.ServiceAccount{Namespace: before.Namespace, Name: before.Name})
+		a.Before, a.Known = before, true
+	}
+	return all
+}
+
+// PlanServiceAccounts is for plans alone. It goes by what was last written,
+// since the planning role has no way into the cluster.
+func PlanServiceAccounts(_ context.Context, c *Cluster, d *Diff) error {
+	for _, a := range c.ServiceAccounts() {
+		switch {
+		case !a.Known:
+			d.Add(plan.Create, KindServiceAccount, a.Want.ID(), "", nil)
+		case !a.Wanted && c.Spec.KubernetesReachable(c.Stack.InVPC):
+			d.Add(plan.Delete, KindServiceAccount, a.Want.ID(), "if Slipway made it", nil)
+		case a.Wanted && a.Changed():
+			d.Add(plan.Update, KindServiceAccount, a.Want.ID(), "labels or annotations", nil)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package workload
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// ensureAccounts writes the spec's service accounts. Of those that have left
+// it, Slipway deletes its own, and only takes its marks off the others.
+func (v *visit) ensureAccounts(ctx context.Context, d *resource.Diff) error {
+	all := v.ServiceAccounts()
+	if len(all) == 0 {
+		return nil
+	}
+	if !v.Spec.KubernetesReachable(v.Stack.InVPC) {
+		d.Warn("service accounts that have left the spec stay in the cluster, whose endpoint Slipway cannot reach")
+		return nil
+	}
+	if err := v.connect(ctx); err != nil {
+		return err
+	}
+	for _, a := range all {
+		if err := v.ensureAccount(ctx, d, a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *visit) ensureAccount(ctx context.Context, d *resource.Diff, a resource.ServiceAccount) error {
+	have, err := v.client.Account(ctx, a.Want)
+	if err != nil {
+		return v.explain(ctx, err)
+	}
+	change := func(action plan.Action, do func(context.Context) error) {
+		d.Add(action, resource.KindServiceAccount, a.Want.ID(), "", func(ctx context.Context) error { return v.explain(ctx, do(ctx)) })
+	}
+	// A new account is noted before it is written, and a change after.
+	if !a.Known {
+		d.Then(func(ctx context.Context) error { return v.noteAccount(ctx, a) })
+	}
+	switch {
+	case have == nil && a.Wanted:
+		change(plan.Create, func(ctx context.Context) error { return v.client.CreateAccount(ctx, a.Want, v.Head.UID) })
+	case have == nil:
+	case !a.Wanted && have.MadeFor(v.Head.UID):
+		change(plan.Delete, func(ctx context.Context) error { return v.client.DeleteAccount(ctx, have) })
+	case have.Differs(a.Before, a.Want):
+		change(plan.Update, func(ctx context.Context) error { return v.client.UpdateAccount(ctx, have, a.Before, a.Want) })
+	}
+	if a.Known && a.Changed() {
+		d.Then(func(ctx context.Context) error { return v.noteAccount(ctx, a) })
+	}
+	return nil
+}
+
+func (v *visit) noteAccount(ctx context.Context, a resource.ServiceAccount) error {
+	return resource.Remember(ctx, v.Cluster, store.ServiceAccountsNote, func(n *store.ServiceAccounts) {
+		n.Items = slices.DeleteFunc(n.Items, func(old store.ServiceAccount) bool { return old.ID() == a.Want.ID() })
+		if a.Wanted {
+			n.Items = append(n.Items, a.Want)
+		}
+	})
+}

@@ -1,0 +1,178 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/slipway-eks/slipway/internal/kube"
+	"github.com/slipway-eks/slipway/internal/plan"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/spec"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+const (
+	kindNodes = "kubernetes:nodes"
+	// pastSpecs bounds the search for a removed group's settings.
+	pastSpecs = 20
+)
+
+// removal is the nodes that are about to be deleted in one group's name.
+type removal struct {
+	group                 string
+	rolling               spec.Rolling
+	nodegroups, instances []string
+}
+
+func (r removal) takes(n kube.Node) bool {
+	return slices.Contains(r.nodegroups, n.Nodegroup) || slices.Contains(r.instances, n.Instance)
+}
+
+// drainRemoved empties the groups that are about to be deleted. Left to AWS,
+// their nodes would go within minutes, whatever the disruption budgets.
+func (v *visit) drainRemoved(ctx context.Context, d *resource.Diff) error {
+	var removals []removal
+	var closed []string
+	for _, g := range v.Life.Groups() {
+		r, err := v.removalOf(ctx, d, g)
+		if err != nil {
+			return err
+		}
+		if r != nil {
+			removals = append(removals, *r)
+		} else if store.DrainNote(g.Name).Get(v.Life).Cordoned && v.Spec.KubernetesReachable(v.Stack.InVPC) {
+			closed = append(closed, g.Name)
+		}
+	}
+	if len(removals)+len(closed) == 0 {
+		return nil
+	}
+	nodes, err := v.nodes(ctx)
+	if err != nil && len(removals) > 0 && !slices.ContainsFunc(removals, func(r removal) bool { return !slices.Contains(v.Head.Forced, r.group) }) {
+		d.Warn("the forced node groups were removed without a drain, because Kubernetes did not answer")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, group := range closed {
+		v.reopen(d, group, nodes)
+	}
+	// Every node closes before any pod moves, so that none moves twice.
+	for _, r := range removals {
+		v.cordon(d, r, nodes)
+	}
+	for _, r := range removals {
+		leaving := slices.DeleteFunc(slices.Clone(nodes), func(n kube.Node) bool { return !r.takes(n) })
+		d.Then(func(ctx context.Context) error { return v.evict(ctx, d, r, leaving) })
+	}
+	return nil
+}
+
+// removalOf returns nil if nothing of the group is to be drained.
+func (v *visit) removalOf(ctx context.Context, d *resource.Diff, g store.Group) (*removal, error) {
+	r, wish := removal{group: g.Name, nodegroups: slices.Clone(g.Replaced)}, v.Spec.Group(g.Name)
+	if g.Nodegroup != "" && (wish == nil || !wish.Managed) {
+		r.nodegroups = append(r.nodegroups, g.Nodegroup)
+	}
+	if wish == nil || wish.Managed {
+		group, err := v.SelfManagedGroup(ctx, g.Name)
+		if err != nil {
+			return nil, err
+		}
+		for i := 0; group != nil && i < len(group.Instances); i++ {
+			r.instances = append(r.instances, aws.ToString(group.Instances[i].InstanceId))
+		}
+	}
+	if len(r.nodegroups)+len(r.instances) == 0 {
+		return nil, nil
+	}
+	var err error
+	if r.rolling, err = v.lastRolling(ctx, g.Name); err != nil || !r.rolling.Drain {
+		return nil, err
+	}
+	if !v.Spec.KubernetesReachable(v.Stack.InVPC) {
+		d.Warn("the old nodes of %s were removed without a drain, because Slipway cannot reach the cluster's endpoint", g.Name)
+		return nil, nil
+	}
+	return &r, nil
+}
+
+// lastRolling is a group's settings in the latest spec that had the group.
+func (v *visit) lastRolling(ctx context.Context, group string) (spec.Rolling, error) {
+	wish := v.Spec
+	for n := v.Head.Generation - 1; wish.Group(group) == nil && n >= max(1, v.Head.Generation-pastSpecs); n-- {
+		stored, err := v.Store.Spec(ctx, v.Head.Name, v.Head.UID, n)
+		if err == nil {
+			wish, err = spec.Decode(stored)
+		}
+		if err != nil {
+			return spec.Rolling{}, err
+		}
+	}
+	return wish.Rolling(group), nil
+}
+
+// reopen undoes the cordons of a group that has come back into the spec.
+func (v *visit) reopen(d *resource.Diff, group string, nodes []kube.Node) {
+	for _, n := range nodes {
+		if n.CordonedFor == group {
+			d.Add(plan.Update, kindNodes, group, "uncordon "+n.Name, func(ctx context.Context) error { return v.explain(ctx, v.client.Uncordon(ctx, n)) })
+		}
+	}
+	d.Then(func(ctx context.Context) error { return store.DrainNote(group).Put(ctx, v.Life, store.Drain{}) })
+}
+
+func (v *visit) cordon(d *resource.Diff, r removal, nodes []kube.Node) {
+	d.Then(func(ctx context.Context) error {
+		return resource.Remember(ctx, v.Cluster, store.DrainNote(r.group), func(n *store.Drain) { n.Cordoned = true })
+	})
+	for _, n := range nodes {
+		if r.takes(n) && !n.Cordoned {
+			d.Add(plan.Update, kindNodes, r.group, "cordon "+n.Name, func(ctx context.Context) error { return v.explain(ctx, v.client.Cordon(ctx, n, r.group)) })
+		}
+	}
+}
+
+// evict makes one pass. A whole group may take many times as long as one node,
+// so its time-out runs from when it last lost a pod.
+func (v *visit) evict(ctx context.Context, d *resource.Diff, r removal, nodes []kube.Node) error {
+	note, now := store.DrainNote(r.group).Get(v.Life), v.Env.Now()
+	fresh := note.Request != v.Head.Request
+	if fresh {
+		note = store.Drain{Request: v.Head.Request, Since: now, Cordoned: true}
+	}
+	late := now.Sub(note.Since) >= r.rolling.DrainTimeout.Duration
+	if note.Forced.IsZero() && (slices.Contains(v.Head.Forced, r.group) || late && r.rolling.OnDrainTimeout == spec.DrainForce) {
+		note.Forced = now
+		d.Warn("the pods on the old nodes of %s were deleted whatever their disruption budgets", r.group)
+	}
+	progress, err := v.client.Drain(ctx, nodes, !note.Forced.IsZero())
+	if err != nil {
+		return v.explain(ctx, err)
+	}
+	if fresh || progress.Left < note.Left {
+		note.Left, note.Since, late = progress.Left, now, false
+	}
+	if err := store.DrainNote(r.group).Put(ctx, v.Life, note); err != nil {
+		return err
+	}
+	reason := cmp.Or(resource.Some(progress.Held), fmt.Sprintf("%d pods are left", progress.Left))
+	switch {
+	case progress.Left == 0, !note.Forced.IsZero() && now.Sub(note.Forced) >= kube.ForceGrace:
+	case late && note.Forced.IsZero():
+		return step.Fail(step.Blocked, "DrainTimeout",
+			fmt.Sprintf("Let the pods move, then apply the same file again; or run `slipway force %s %s`.", v.Head.Name, r.group),
+			"the old nodes of %s are cordoned and kept, because no pod has left them for %s: %s", r.group, r.rolling.DrainTimeout, reason)
+	default:
+		wait := step.Poll(14*24*time.Hour, "the old nodes of %s to drain: %s", r.group, reason)
+		wait.Topic = "drain " + r.group
+		d.Wait(wait)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+// Package workload holds the steps of apply that speak to Kubernetes. They are
+// a function of their own so that the others need neither client-go nor a way
+// into the cluster.
+package workload
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/kube"
+	"github.com/slipway-eks/slipway/internal/lifecycle"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/step"
+)
+
+// Function serves the steps by name.
+func Function(env cloud.Env) lambda.Handler {
+	connector := kube.NewConnector(env)
+	steps := map[string]lifecycle.Step{}
+	for name, work := range map[string]func(*visit, context.Context, *resource.Diff) error{
+		"NodesReady": (*visit).awaitNodes, "ServiceAccounts": (*visit).ensureAccounts, "Drain": (*visit).drainRemoved,
+	} {
+		steps[name] = lifecycle.Step{Parts: func(_ *resource.Cluster, group string) []resource.Part {
+			return []resource.Part{func(ctx context.Context, c *resource.Cluster, d *resource.Diff) error {
+				return work(&visit{Cluster: c, connector: connector, step: name, group: group}, ctx, d)
+			}}
+		}}
+	}
+	return lifecycle.Function(env, steps)
+}
+
+// visit is one run of one step.
+type visit struct {
+	*resource.Cluster
+	connector   *kube.Connector
+	step, group string
+	client      *kube.Client
+}
+
+func (v *visit) connect(ctx context.Context) (err error) {
+	v.client, err = v.connector.EKS(ctx, v.Head.Name, v.Plane())
+	return err
+}
+
+func (v *visit) nodes(ctx context.Context) ([]kube.Node, error) {
+	if err := v.connect(ctx); err != nil {
+		return nil, err
+	}
+	nodes, err := v.client.Nodes(ctx)
+	return nodes, v.explain(ctx, err)
+}
+
+// explain turns an error of Kubernetes into a wait, unless it is the spec that
+// Kubernetes refuses. A new endpoint or access entry takes a while to work.
+func (v *visit) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		return step.Fail(step.Invalid, "KubernetesRefused", "Change the spec as the message asks, and apply it again.", "%v", err)
+	}
+	wait := step.Poll(10*time.Minute, "Kubernetes to answer (%s)", kube.Describe(err))
+	wait.Topic, wait.Code = "kubernetes", "KubernetesUnreachable"
+	wait.Cure = "Check that Slipway's functions can reach the cluster's endpoint and have their access entries, then apply the same file again."
+	if !kube.Refused(err) {
+		return wait
+	}
+	wait.Topic = "kubernetes access"
+	last := v.Life.Step(v.step, v.group)
+	if since, ok := last.Since[wait.Topic]; ok && last.Request == v.Head.Request && v.Env.Now().Sub(since) >= kube.Lasting {
+		if err := kube.Readmit(ctx, v.Cluster, kube.StepRole, err); err != nil {
+			return err
+		}
+	}
+	return wait
+}

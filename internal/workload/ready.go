@@ -1,0 +1,53 @@
+package workload
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/slipway-eks/slipway/internal/kube"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// awaitNodes waits for a new self-managed group's nodes. Auto Scaling knows only
+// that their instances run; EKS does this itself for a managed group.
+func (v *visit) awaitNodes(ctx context.Context, d *resource.Diff) error {
+	if g := v.Group(v.group); g.Name == "" || g.Managed || g.Ready || !v.Guards(v.group) {
+		return nil
+	}
+	group, err := v.SelfManagedGroup(ctx, v.group)
+	if group == nil {
+		return err
+	}
+	if desired := int(aws.ToInt32(group.DesiredCapacity)); desired > 0 {
+		nodes, err := v.nodes(ctx)
+		if err != nil {
+			return err
+		}
+		ready, example := 0, ""
+		for _, i := range group.Instances {
+			id := aws.ToString(i.InstanceId)
+			switch n := kube.Of(nodes, id); {
+			case resource.Departs(i):
+			case n == nil:
+				example = ": " + id + " has not registered with Kubernetes"
+			case !n.Ready:
+				example = ": " + id + " is not Ready (" + n.Trouble + ")"
+			default:
+				ready++
+			}
+		}
+		if ready < desired {
+			wait := step.Poll(15*time.Minute, "the nodes of %s to be Ready%s", v.group, example)
+			wait.Topic, wait.Code = "nodes", "NodesNotReady"
+			wait.Cure = "Check the group's image, user data, role and network, and that the cluster has a CNI; then apply the mended file. " +
+				"With drain: false Slipway does not wait for a group's nodes."
+			d.Wait(wait)
+			return nil
+		}
+	}
+	return resource.Remember(ctx, v.Cluster, store.GroupNote(v.group), func(g *store.Group) { g.Ready = true })
+}
