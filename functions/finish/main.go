@@ -1,0 +1,9 @@
+// The finish function joins branches, and records how an operation ended.
+package main
+
+import (
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/dispatch"
+)
+
+func main() { cloud.Start(dispatch.FinishFunction) }

@@ -1,0 +1,9 @@
+// The leftovers function deletes what a deleted cluster's controllers made.
+package main
+
+import (
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/leftover"
+)
+
+func main() { cloud.Start(leftover.Function) }

@@ -1,0 +1,9 @@
+// The resume function wakes the steps that an event concerns.
+package main
+
+import (
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/wake"
+)
+
+func main() { cloud.Start(wake.ResumeFunction) }

@@ -1,0 +1,9 @@
+// The wait function stores the task token of a waiting step.
+package main
+
+import (
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/wake"
+)
+
+func main() { cloud.Start(wake.WaitFunction) }
