@@ -79,6 +79,21 @@ func TestConditions(t *testing.T) {
 	}
 }
 
+func TestThePrincipalVariableStandsForTheCaller(t *testing.T) {
+	p, err := policy.Parse("p", []byte(`{"Statement":{"Effect":"Allow","Action":"*","Resource":"*",
+		"Condition":{"ArnEquals":{"eks:principalArn":"${aws:PrincipalArn}"}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const self = "arn:aws:iam::1:role/self"
+	s := policy.NewSet(policy.Keys{"aws:PrincipalArn": {self}}, p)
+	for arn, want := range map[string]bool{self: true, "arn:aws:iam::1:role/other": false} {
+		if got := s.Allows("eks:CreateAccessEntry", "*", policy.Keys{"eks:principalArn": {arn}}, nil); got != want {
+			t.Errorf("%s: allowed is %v", arn, got)
+		}
+	}
+}
+
 func TestRefusesWhatItDoesNotModel(t *testing.T) {
 	for statement, want := range map[string]string{
 		`"Effect":"Allow","Action":"*","Resource":"*","Principal":"*"`:                         "Principal",
