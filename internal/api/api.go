@@ -55,6 +55,7 @@ func (s *server) routes() []route {
 		s.applyRoutes(),
 		s.requestRoutes(),
 		s.groupRoutes(),
+		s.sweepRoutes(),
 	)
 }
 

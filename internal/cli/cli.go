@@ -112,6 +112,7 @@ func (a *app) root() *cobra.Command {
 			a.listCommand(), a.statusCommand(), a.specCommand(), a.waitCommand(),
 			a.eventsCommand(), a.timelineCommand(), a.kubeconfigCommand(),
 		}},
+		{"Keep the account tidy:", []*cobra.Command{a.sweepCommand(), a.confirmCommand()}},
 		{"Try it without AWS:", []*cobra.Command{a.demoCommand(), a.sandboxCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -38,6 +38,7 @@ func (d *demo) acts() []act {
 		{"Upgrade Kubernetes by one minor version", d.upgrade},
 		{"Start a roll, then supersede it with a newer change", d.supersede},
 		{"Delete the cluster", d.deleteCluster},
+		{"Sweep up an orphan", d.sweepOrphan},
 		{"Look at what is left in the account", d.checkEmpty},
 	}
 }

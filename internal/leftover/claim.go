@@ -95,12 +95,7 @@ func spared(tags map[string]string) bool {
 // byKarpenter tells Karpenter's work from that of a person or another tool,
 // which must give a node the same cluster tag.
 func byKarpenter(tags map[string]string) bool {
-	for key := range tags {
-		if strings.HasPrefix(key, "karpenter.") && key != "karpenter.sh/discovery" {
-			return true
-		}
-	}
-	return false
+	return tags["karpenter.sh/nodepool"]+tags["karpenter.k8s.aws/ec2nodeclass"]+tags["karpenter.k8s.aws/cluster"] != ""
 }
 
 // byGuardDuty reports whether GuardDuty put the thing in a VPC that Slipway made.

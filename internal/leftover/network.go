@@ -136,7 +136,7 @@ func (s *search) securityGroups(ctx context.Context) error {
 func (s *search) makerOf(g types.SecurityGroup) string {
 	id, t := aws.ToString(g.GroupId), thing{vpc: aws.ToString(g.VpcId), tags: resource.EC2TagMap(g.Tags)}
 	switch {
-	case aws.ToString(g.GroupName) == "default":
+	case aws.ToString(g.GroupName) == "default", spared(t.tags):
 		return ""
 	case id == s.Plane().SecurityGroup:
 		// It survives its cluster if a rule or an interface held it at the time.

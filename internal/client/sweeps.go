@@ -1,0 +1,46 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// StartSweep runs the sweeper and returns the sweep's ID.
+func (c *Client) StartSweep(ctx context.Context, dryRun bool) (string, error) {
+	body, _ := json.Marshal(api.SweepRequest{DryRun: dryRun}) // a bool always marshals
+	sweep, err := call[api.Sweep](ctx, c, request{method: http.MethodPost, path: "/v1/sweeps", body: body})
+	if err != nil {
+		return "", err
+	}
+	return sweep.ID, nil
+}
+
+// Sweep waits for a sweep to end, and reads all of its verdicts.
+func (c *Client) Sweep(ctx context.Context, id string) (*api.Sweep, error) {
+	read := func(id string, query url.Values) (*api.Sweep, error) {
+		return call[api.Sweep](ctx, c, request{method: http.MethodGet, path: "/v1/sweeps/" + url.PathEscape(id), query: query})
+	}
+	sweep, err := read(id, nil)
+	for pauses := 0; err == nil && sweep.State == store.SweepRunning; pauses++ {
+		if err = c.Pause(ctx, pauses); err == nil {
+			sweep, err = read(id, nil)
+		}
+	}
+	for err == nil && sweep.Next != "" {
+		var page *api.Sweep
+		if page, err = read(sweep.ID, url.Values{"cursor": {sweep.Next}}); err == nil {
+			sweep.Verdicts, sweep.Next = append(sweep.Verdicts, page.Verdicts...), page.Next
+		}
+	}
+	return sweep, err
+}
+
+// ConfirmInstallation gives an operator's word that the stack's table is current.
+func (c *Client) ConfirmInstallation(ctx context.Context) (*api.Confirmation, error) {
+	return call[api.Confirmation](ctx, c, request{method: http.MethodPost, path: "/v1/installation/confirm"})
+}

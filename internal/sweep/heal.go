@@ -1,0 +1,192 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/slipway-eks/slipway/internal/hook"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+const (
+	actor = "sweeper"
+	// notice is how long before a cluster expires that this is announced.
+	notice = time.Hour
+)
+
+var errChanged = errors.New("the record has changed")
+
+func (r *run) heal(ctx context.Context, heads []*store.Head) error {
+	for _, h := range heads {
+		if h.Name <= r.sweep.HealedTo {
+			continue
+		}
+		if err := r.checkpoint(ctx); err != nil {
+			return err
+		}
+		r.treat(ctx, h)
+		r.sweep.HealedTo = h.Name
+	}
+	r.sweep.Healed = true
+	return nil
+}
+
+func (r *run) treat(ctx context.Context, h *store.Head) {
+	if h.Lease != nil && r.carriesOn(h) {
+		if err := r.dispatcher.Ensure(ctx, h); err != nil {
+			r.problem("see to the execution of "+h.Name, err)
+		}
+	}
+	if err := r.warnOfExpiry(ctx, h); err != nil {
+		r.problem("announce the expiry of "+h.Name, err)
+	}
+	cure := diagnose(h, r.Env.Now())
+	if cure.verdict == "" {
+		return
+	}
+	cure, err := r.prove(ctx, h, cure)
+	f := store.Finding{Kind: "cluster", Resource: h.Name, Cluster: h.Name, UID: h.UID, Verdict: cure.verdict, Reason: cure.reason}
+	switch {
+	case cure.verdict == store.VerdictKeep || !r.acts():
+	case cure.verdict == store.VerdictDelete && r.sweep.CapReached:
+		f.Verdict, f.Reason = store.VerdictKeep, f.Reason+"; waiting for the next sweep, since this one reached its cap"
+	default:
+		err = r.submit(ctx, h, cure)
+		if f.Done = err == nil; errors.Is(err, errChanged) {
+			f.Verdict, f.Reason, err = store.VerdictKeep, f.Reason+", but a newer request has come", nil
+		}
+	}
+	r.report(f, h.CreatedAt, err)
+}
+
+// carriesOn reports whether an accepted request may be given an execution.
+// Until it is confirmed, a table under a new stack deletes nothing, and a
+// restored one, whose wishes may be out of date, starts nothing.
+func (r *run) carriesOn(h *store.Head) bool {
+	return !r.sweep.DryRun &&
+		(r.Store.Confirmed(r.installation) || r.installation.TableARN == r.Stack.TableARN && h.Goal != store.Delete)
+}
+
+// prove looks up what a remedy needs, and turns it into keep if that is lacking.
+func (r *run) prove(ctx context.Context, h *store.Head, cure remedy) (remedy, error) {
+	if cure.needs == nothing {
+		return cure, nil
+	}
+	keep := func(why string) remedy { return remedy{verdict: store.VerdictKeep, reason: cure.reason + why} }
+	record, err := r.Store.Life(ctx, h)
+	if err != nil {
+		return keep(""), err
+	}
+	c := &resource.Cluster{Account: r.Account, Head: h, Life: record}
+	if cure.needs == noBlockers {
+		blockers, err := c.Blockers(ctx)
+		if err = errors.Join(err, record.Err()); err != nil {
+			return keep(""), err
+		}
+		if !unblocked(h.Failures, blockers) {
+			return keep(", and is still blocked by " + strings.Join(blockers, ", ")), nil
+		}
+		return cure, nil
+	}
+	planes := resource.ControlPlanes()
+	had := record.Entry(planes.Name, "cluster").EverMade || c.Plane().ARN != ""
+	if !had {
+		// A create whose answer was lost may have made one all the same.
+		found, err := c.Find(ctx, planes)
+		if err = errors.Join(err, record.Err()); err != nil {
+			return keep(""), err
+		}
+		had = len(found) > 0
+	}
+	if had {
+		return keep(", but it has had a control plane, so only a person may delete it"), nil
+	}
+	cure.reason += ", and it never had a control plane"
+	return cure, nil
+}
+
+// submit makes the sweeper's wish, unless anyone has wished since it judged.
+func (r *run) submit(ctx context.Context, judged *store.Head, cure remedy) error {
+	now := r.Env.Now()
+	_, err := r.dispatcher.Submit(ctx, judged.Name, func(d *store.Draft) error {
+		if !sameRequest(d.Head, judged) || d.Ended() || diagnose(d.Head, now).verdict != cure.verdict {
+			return errChanged
+		}
+		goal := d.Goal
+		d.Restarts++
+		if cure.verdict == store.VerdictDelete {
+			goal, d.Restarts = store.Delete, 0
+		}
+		d.Wish(goal, now)
+		d.Events = append(d.Events, store.Event{Type: store.Requested, Actor: actor, Request: d.Request, Message: string(goal) + ": " + cure.reason})
+		return nil
+	})
+	if err == nil && cure.verdict == store.VerdictDelete {
+		r.countDeletion()
+	} else if err == nil {
+		r.sweep.Restarted++
+	}
+	return err
+}
+
+// recoverHooks attends to the instances that a lifecycle hook holds and whose
+// event was lost.
+func (r *run) recoverHooks(ctx context.Context, l *life) {
+	for _, res := range l.resources[resource.AutoScalingGroups().Name] {
+		group := res.Raw.(types.AutoScalingGroup)
+		unsettled := func(i types.Instance) bool { return i.LifecycleState != types.LifecycleStateInService }
+		if res.Deleting || !r.carriesOn(l.head) || !slices.ContainsFunc(group.Instances, unsettled) {
+			continue
+		}
+		var started []string
+		record, err := r.Store.Life(ctx, l.head)
+		if err == nil {
+			started, err = hook.Recover(ctx, r.Env, record, store.Alias{Cluster: l.head.Name, UID: l.uid, Group: res.Name()}, group)
+		}
+		if err != nil {
+			r.problem("attend to the held instances of "+res.ID, err)
+		}
+		for _, id := range started {
+			r.sweep.Restarted++
+			r.report(store.Finding{
+				Kind: "ec2:instance", Resource: id, Cluster: l.head.Name, UID: l.uid,
+				Verdict: store.VerdictRestart, Reason: "a lifecycle hook holds it, and nothing was attending to it", Done: true,
+			}, time.Time{}, nil)
+		}
+	}
+}
+
+// warnOfExpiry announces each expiry time once.
+func (r *run) warnOfExpiry(ctx context.Context, h *store.Head) error {
+	due := func(h *store.Head) bool {
+		left := h.ExpiresAt.Sub(r.Env.Now())
+		return left > 0 && left <= notice && !h.Warned.Equal(h.ExpiresAt) && !h.Protected && !h.Goal.Ends()
+	}
+	if !r.acts() || !due(h) {
+		return nil
+	}
+	warned := false
+	h, err := r.Store.Update(ctx, h.Name, func(d *store.Draft) error {
+		if warned = due(d.Head); !warned {
+			return store.Unchanged
+		}
+		d.Warned = d.ExpiresAt
+		d.Events = append(d.Events, store.Event{
+			Type: store.Notice, Actor: actor, Message: "expires at " + clock(d.ExpiresAt) + "; to keep it, apply a longer slipway.ttl",
+		})
+		return nil
+	})
+	if err == nil && warned {
+		telemetry.Announce(ctx, r.Env, telemetry.ClusterExpiring, telemetry.Detail{
+			Cluster: h.Name, UID: h.UID, Generation: h.Generation, ExpiresAt: h.ExpiresAt,
+		})
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/step"
+	"github.com/slipway-eks/slipway/internal/store"
+	"github.com/slipway-eks/slipway/internal/telemetry"
+)
+
+func (r *run) sweepOrphans(ctx context.Context, heads []*store.Head) error {
+	s, err := r.survey(ctx, heads)
+	if err != nil {
+		return err
+	}
+	kinds := resource.Backwards(resource.Catalog())
+	for _, uid := range slices.Sorted(maps.Keys(s.lives)) {
+		if uid <= r.sweep.SweptTo {
+			continue
+		}
+		if err := r.checkpoint(ctx); err != nil {
+			return err
+		}
+		l := s.lives[uid]
+		if l.standing == alive {
+			r.recoverHooks(ctx, l)
+			r.sweepDuplicates(ctx, l, kinds)
+		} else {
+			r.sweepLife(ctx, s, l, kinds)
+		}
+		// The marks that no verdict took up are of things that have gone.
+		for _, m := range slices.SortedFunc(maps.Values(l.marks), func(a, b store.Mark) int {
+			return cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Resource, b.Resource))
+		}) {
+			if !s.unlisted[m.Kind] && !l.partial {
+				r.voided = append(r.voided, m)
+			}
+		}
+		r.sweep.SweptTo = uid
+	}
+	return nil
+}
+
+// sweepLife judges all that is left of a life with a tombstone or no record.
+func (r *run) sweepLife(ctx context.Context, s *survey, l *life, kinds []*resource.Kind) {
+	shared := r.lifeFacts(ctx, s, l)
+	nodes, planes := resource.NodeKinds(), resource.ControlPlanes()
+	// AWS lets a role or a route go from under a control plane or its nodes,
+	// which then cannot be deleted cleanly. So those go first, over several runs.
+	var awaited string
+	for _, k := range kinds {
+		isNode := slices.ContainsFunc(nodes, func(n *resource.Kind) bool { return n.Name == k.Name })
+		for _, res := range l.resources[k.Name] {
+			r.settle(ctx, l, k, res, shared, func() error {
+				if awaited != "" && !isNode {
+					return &step.Wait{Reason: awaited + " to go first"}
+				}
+				if err := r.stillOrphaned(ctx, l, res); err != nil {
+					return err
+				}
+				return k.Remove(ctx, r.Account, res)
+			})
+		}
+		if left := l.resources[k.Name]; len(left) > 0 && (isNode || k.Name == planes.Name) {
+			awaited = cmp.Or(awaited, k.Name+" "+left[0].ID)
+		}
+	}
+}
+
+// lifeFacts finds out what holds for all of a life's resources. It adds to them
+// whatever lives inside an orphaned control plane.
+func (r *run) lifeFacts(ctx context.Context, s *survey, l *life) facts {
+	planes := resource.ControlPlanes()
+	f := facts{standing: l.standing, hasPlane: len(l.resources[planes.Name]) > 0}
+	if l.cluster == "" {
+		f.doubt = "its tags name no cluster"
+	}
+	for _, k := range []*resource.Kind{resource.AutoScalingGroups(), planes} {
+		if s.unlisted[k.Name] {
+			f.doubt = "the listing of " + k.Name + " failed, and one may still need it"
+		}
+	}
+	for _, plane := range l.resources[planes.Name] {
+		_, tagged := plane.Tags[resource.TagKeep]
+		f.planeKept = f.planeKept || tagged || aws.ToBool(plane.Raw.(*types.Cluster).DeletionProtection)
+	}
+	if !f.hasPlane || f.planeKept || l.standing != deleted || f.doubt != "" {
+		return f
+	}
+	var err error
+	for _, k := range resource.NodeKinds() {
+		if k.InCluster && err == nil {
+			l.resources[k.Name], err = k.Find(ctx, r.Account, resource.Scope{Installation: r.installation.ID, UID: l.uid, Cluster: l.cluster})
+		}
+	}
+	if err != nil {
+		f.doubt = "the nodes of its control plane could not be listed: " + cloud.Describe(err)
+		r.problem("list the nodes of "+l.cluster, err)
+		l.partial = true
+	}
+	return f
+}
+
+// stillOrphaned reads the record once more, just before a deletion.
+func (r *run) stillOrphaned(ctx context.Context, l *life, res resource.Resource) error {
+	changed := &step.Wait{Reason: "another look, since its cluster's record has changed"}
+	h, err := r.Store.Head(ctx, cmp.Or(res.Tags[resource.TagCluster], l.cluster))
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+	case err != nil:
+		return err
+	case h.UID == l.uid && h.Phase != store.Deleted:
+		return changed
+	}
+	return nil
+}
+
+// settle judges one resource, carries the verdict out, and reports it. Remove
+// may answer with a wait, which leaves the resource to a later sweep.
+func (r *run) settle(ctx context.Context, l *life, k *resource.Kind, res resource.Resource, f facts, remove func() error) {
+	now, key := r.Env.Now(), subject{k.Name, res.ID}
+	mark, marked := l.marks[key]
+	delete(l.marks, key)
+	if _, f.kept = res.Tags[resource.TagKeep]; marked && mark.Sweep != r.sweep.ID {
+		f.marked = mark.At
+	}
+	ruling := judge(f, now, r.grace)
+	finding := store.Finding{
+		Kind: k.Name, Resource: res.ID, Cluster: res.Tags[resource.TagCluster], UID: l.uid, Verdict: ruling.verdict, Reason: ruling.reason,
+	}
+	var err error
+	switch {
+	case ruling.acquits && marked:
+		r.voided = append(r.voided, mark)
+	case ruling.verdict == store.VerdictMark && !marked:
+		r.newMarks = append(r.newMarks, store.Mark{UID: l.uid, Kind: k.Name, Resource: res.ID, At: now, Sweep: r.sweep.ID})
+	case ruling.verdict == store.VerdictDelete && r.acts():
+		err = r.delete(ctx, res, &finding, remove)
+	}
+	if finding.Verdict != store.VerdictKeep && !finding.Done {
+		r.sweep.Marked++
+	}
+	r.report(finding, res.Created, err)
+}
+
+func (r *run) delete(ctx context.Context, res resource.Resource, f *store.Finding, remove func() error) error {
+	var err error
+	switch {
+	case res.Deleting:
+		err = &step.Wait{Reason: "AWS to finish deleting it"}
+	case r.sweep.CapReached:
+		err = &step.Wait{Reason: "the next sweep, since this one reached its cap"}
+	case r.Env.Remaining(ctx) < reserve/2:
+		err = &step.Wait{Reason: "the next sweep, since this one ran out of time"}
+	default:
+		err = remove()
+	}
+	if err == nil {
+		f.Done = true
+		r.countDeletion()
+		telemetry.Announce(ctx, r.Env, telemetry.OrphanSwept, telemetry.Detail{
+			Cluster: f.Cluster, UID: f.UID, Kind: f.Kind, Resource: f.Resource, Reason: f.Reason,
+		})
+	} else if wait, _ := cloud.Explain(err); wait != nil {
+		f.Verdict, f.Reason = store.VerdictMark, f.Reason+"; "+wait.Error()
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,144 @@
+package sweep
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// life is all that the account holds under one uid.
+type life struct {
+	uid string
+	// cluster is the name that its resources' tags give.
+	cluster  string
+	standing standing
+	// head is set for a life that is alive.
+	head *store.Head
+	// resources and marks are keyed by kind.
+	resources map[string][]resource.Resource
+	marks     map[subject]store.Mark
+	// partial is set if what is inside its control plane could not be listed.
+	partial bool
+}
+
+type subject struct{ kind, id string }
+
+// survey is one listing of the installation, beside its records.
+type survey struct {
+	lives map[string]*life
+	// unlisted holds the kinds whose listing failed.
+	unlisted map[string]bool
+}
+
+func (s *survey) life(uid string) *life {
+	if s.lives[uid] == nil {
+		s.lives[uid] = &life{uid: uid, standing: unrecorded, resources: map[string][]resource.Resource{}, marks: map[subject]store.Mark{}}
+	}
+	return s.lives[uid]
+}
+
+// survey lists AWS before it reads the records. A record is stored before its
+// first resource, so whatever is listed has its record by then.
+func (r *run) survey(ctx context.Context, heads []*store.Head) (*survey, error) {
+	s := &survey{lives: map[string]*life{}, unlisted: map[string]bool{}}
+	known := knownToBeLive(heads)
+	planes := resource.ControlPlanes()
+	for _, k := range resource.Catalog() {
+		if !k.InCluster && k.Name != planes.Name {
+			r.list(ctx, s, k, known)
+		}
+	}
+	// A restored table can give a name to an earlier life than the one that has
+	// it, so the control plane of every suspect's name is looked at.
+	for _, l := range s.lives {
+		if !known[l.uid] {
+			delete(known, r.Stack.ARN("eks", "cluster/"+l.cluster))
+		}
+	}
+	r.list(ctx, s, planes, known)
+
+	marks, err := r.Store.Marks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range marks {
+		s.life(m.UID).marks[subject{m.Kind, m.Resource}] = m
+	}
+	return s, r.readRecords(ctx, s, heads)
+}
+
+// knownToBeLive holds the uids and IDs whose tags need not be fetched. With it
+// a listing's calls grow with pages, and not with clusters.
+func knownToBeLive(heads []*store.Head) map[string]bool {
+	known := map[string]bool{}
+	for _, h := range heads {
+		known[h.UID] = true
+		if out := h.Summary.Outputs; out.ARN != "" {
+			known[out.ARN], known[out.OIDCProvider] = true, true
+			known["/aws/eks/"+h.Name+"/cluster"] = true
+		}
+	}
+	return known
+}
+
+func (r *run) list(ctx context.Context, s *survey, k *resource.Kind, known map[string]bool) {
+	var found []resource.Resource
+	err := errOutOfTime
+	if r.Env.Remaining(ctx) > reserve {
+		found, err = k.Find(ctx, r.Account, resource.Scope{Installation: r.installation.ID, Skip: func(id string) bool { return known[id] }})
+	}
+	if err != nil {
+		s.unlisted[k.Name] = true
+		r.problem("list "+k.Name, err)
+	}
+	// A listing that changes under its reader can repeat an entry.
+	seen := map[string]bool{}
+	for _, res := range found {
+		if seen[res.ID] {
+			continue
+		}
+		seen[res.ID] = true
+		l := s.life(res.Tags[resource.TagUID])
+		l.resources[k.Name] = append(l.resources[k.Name], res)
+		if l.cluster == "" {
+			l.cluster = res.Tags[resource.TagCluster]
+		}
+	}
+}
+
+// readRecords reads heads before tombstones. One write trades the first for
+// the second, so a life that ends meanwhile is seen as one or the other.
+func (r *run) readRecords(ctx context.Context, s *survey, earlier []*store.Head) error {
+	if len(s.match(earlier)) == 0 {
+		return nil
+	}
+	heads, err := r.liveHeads(ctx)
+	if err != nil {
+		return err
+	}
+	tombstones, err := r.Store.Tombstones(ctx, s.match(heads))
+	for _, t := range tombstones {
+		s.lives[t.UID].standing = standingOf(t)
+	}
+	return err
+}
+
+// match gives lives their heads, and returns the uids of those still without.
+func (s *survey) match(heads []*store.Head) []string {
+	for _, h := range heads {
+		if l := s.lives[h.UID]; l != nil {
+			l.standing, l.head = alive, h
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.lives)), func(uid string) bool { return s.lives[uid].head != nil })
+}
+
+func standingOf(t store.Tombstone) standing {
+	if t.Phase == store.Deleted {
+		return deleted
+	}
+	return released
+}
