@@ -54,10 +54,20 @@ func (s *server) nodeGroups(ctx context.Context, in *Named) (*groupsReply, error
 		list.Items = append(list.Items, NodeGroup{
 			Name: g.Name, Managed: g.Managed, Nodegroup: g.Nodegroup, AutoScalingGroup: g.AutoScalingGroup, Ready: g.Ready,
 			Version: g.Image.Version, Release: g.Image.Release,
-			Image: g.Image.ID, RunningImage: g.Running.ID, NewestImage: newest[g.Image.Parameter],
+			Image: g.Image.ID, RunningImage: g.Running.ID, NewestImage: newest[g.Image.Parameter], Held: held(life.Nodes(g.Name)),
 		})
 	}
 	return &groupsReply{list}, life.Err()
+}
+
+func held(nodes []store.Node) []HeldNode {
+	list := []HeldNode{}
+	for _, n := range nodes {
+		if n.State == store.NodeDraining || n.State == store.NodeRetained {
+			list = append(list, HeldNode{Instance: n.Instance, State: n.State, Reason: n.Reason, Since: n.Since})
+		}
+	}
+	return list
 }
 
 // newestImages gives AMI IDs by parameter.

@@ -129,17 +129,21 @@ func (c *console) complain(message string) {
 
 // table prints rows of strings or styled cells in aligned columns.
 func (c *console) table(rows [][]any) {
+	// A cell that is wider, such as an ARN, pushes only its own row along.
+	const widest = 48
 	widths := map[int]int{}
 	width := func(cell any) int { return lipgloss.Width(string(compose("%v", cell))) }
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], width(cell))
+			if w := width(cell); w <= widest {
+				widths[i] = max(widths[i], w)
+			}
 		}
 	}
 	for _, row := range rows {
 		var line styled
 		for i, cell := range row {
-			line += compose("%v%s", cell, strings.Repeat(" ", widths[i]-width(cell)+2))
+			line += compose("%v%s", cell, strings.Repeat(" ", max(widths[i]-width(cell), 0)+2))
 		}
 		c.line("%s", line)
 	}

@@ -140,7 +140,8 @@ func (f *specFile) blame(err error) error {
 	faults := api.Locate(f.data, p.Errors)
 	for i, fault := range faults {
 		if j := slices.IndexFunc(own, func(o spec.Fault) bool { return o.Message == fault.Message }); j >= 0 {
-			faults[i], own = own[j], slices.Delete(own, j, j+1)
+			faults[i] = own[j]
+			own = slices.Delete(own, j, j+1)
 		}
 	}
 	return refusedFile(f.label, faults)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -16,13 +17,14 @@ import (
 type lines struct {
 	out   *console
 	start time.Time
-	// last is each step's last event.
+	// last and percent are what each step last reported.
 	last     map[string]store.Event
+	percent  map[string]int
 	troubled bool
 }
 
 func newLines(out *console, asked *api.Cluster) *lines {
-	return &lines{out: out, start: asked.RequestedAt, last: map[string]store.Event{}}
+	return &lines{out: out, start: asked.RequestedAt, last: map[string]store.Event{}, percent: map[string]int{}}
 }
 
 func (l *lines) show(look client.Look) {
@@ -32,14 +34,39 @@ func (l *lines) show(look client.Look) {
 	l.troubled = look.Trouble != nil
 	for _, e := range look.Events {
 		label := step.Label(e.Step, e.Group)
-		last := l.last[label]
-		l.last[label] = e
-		if e.Type == store.StepWaiting && last.Type == e.Type && last.Message == e.Message && len(e.Changes) == 0 {
-			continue
+		if news(l.last[label], e) {
+			l.print(e, "")
 		}
-		const changes = 2
-		l.out.line("%s  %s", l.out.paint(faint, fmt.Sprintf("%7s", timeline.Elapsed(e.Time.Sub(l.start)))), l.out.event(e, changes))
+		l.last[label] = e
 	}
+	if look.Cluster == nil {
+		return
+	}
+	// A roll's percentage is in the record and not in the log.
+	for _, s := range look.Cluster.Steps {
+		label := step.Label(s.Step, s.Group)
+		if s.Percent != nil && *s.Percent != l.percent[label] && l.last[label].Type == store.StepWaiting && !s.Updated.Before(l.last[label].Time) {
+			l.percent[label] = *s.Percent
+			l.print(store.Event{Time: s.Updated, Step: s.Step, Group: s.Group, Type: s.State, Message: s.Reason}, fmt.Sprintf(": %d%%", *s.Percent))
+		}
+	}
+}
+
+// news is false for a step that found nothing to do, or says the same again.
+func news(last, e store.Event) bool {
+	switch {
+	case len(e.Changes) > 0:
+		return true
+	case e.Type == store.StepDone:
+		return e.WokeBy != "" || last.Type == store.StepWaiting || last.Type == store.StepRetrying
+	case e.Type == store.StepWaiting, e.Type == store.StepRetrying:
+		return last.Type != e.Type || last.Message != e.Message
+	}
+	return true
+}
+
+func (l *lines) print(e store.Event, suffix string) {
+	l.out.line("%s  %s%s", l.out.paint(faint, fmt.Sprintf("%7s", timeline.Elapsed(e.Time.Sub(l.start)))), l.out.event(e, 1), suffix)
 }
 
 func (l *lines) close() {}
@@ -58,11 +85,15 @@ func stateTone(state store.EventType) tone {
 
 // event is an entry of the log on one line, with up to so many of its changes.
 func (c *console) event(e store.Event, changes int) styled {
-	text := compose("%-22s %s", step.Label(e.Step, e.Group), c.paint(stateTone(e.Type), string(e.Type)))
+	subject := step.Label(e.Step, e.Group)
+	if e.Step == "" {
+		subject = cmp.Or(e.Group, "Cluster")
+	}
+	text := compose("%-20s %s", subject, c.paint(stateTone(e.Type), string(e.Type)))
 	switch {
 	case e.Message == "":
 	case e.Type == store.StepWaiting:
-		text += compose(" for %s", strings.TrimPrefix(e.Message, "waiting for "))
+		text += compose(" for %s", e.Message)
 	default:
 		text += compose(": %s", e.Message)
 	}

@@ -74,6 +74,11 @@ func (c *console) status(s status) {
 		c.line("")
 		c.groups(s.NodeGroups)
 	}
+	for _, g := range s.NodeGroups {
+		for _, n := range g.Held {
+			c.line("%s of %s is %s, for %s: %s", n.Instance, g.Name, c.paint(caution, string(n.State)), timeline.Elapsed(s.Now.Sub(n.Since)), cmp.Or(n.Reason, "its pods are leaving"))
+		}
+	}
 }
 
 // blockers says why the cluster is not where it should be, and what to do.

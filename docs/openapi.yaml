@@ -1,0 +1,1131 @@
+components:
+  schemas:
+    Change:
+      additionalProperties: false
+      properties:
+        action:
+          enum:
+            - create
+            - change
+            - roll
+            - replace
+            - delete
+          type: string
+        detail:
+          type: string
+        kind:
+          type: string
+        name:
+          type: string
+      required:
+        - action
+        - kind
+        - name
+        - detail
+      type: object
+    Cluster:
+      additionalProperties: false
+      properties:
+        createdAt:
+          format: date-time
+          type: string
+        deletionProtection:
+          type: boolean
+        endpoint:
+          type: string
+        error:
+          $ref: "#/components/schemas/Failure"
+          description: The first failure. Its message goes on to the cure and the other failures.
+        errors:
+          items:
+            $ref: "#/components/schemas/Failure"
+          type: array
+        execution:
+          description: The ARN of the running or last execution.
+          type: string
+        executionUrl:
+          description: Its page in the AWS console.
+          type: string
+        expiresAt:
+          format: date-time
+          type: string
+        finishedAt:
+          description: Absent while a request is unfinished.
+          format: date-time
+          type: string
+        generation:
+          description: Rises with every changed spec.
+          format: int64
+          type: integer
+        goal:
+          description: What the last accepted request asked for.
+          enum:
+            - apply
+            - cancel
+            - delete
+            - release
+          type: string
+        name:
+          type: string
+        now:
+          description: The server's clock.
+          format: date-time
+          type: string
+        observedGeneration:
+          format: int64
+          type: integer
+        observedRequest:
+          description: A request is finished when this reaches it.
+          format: int64
+          type: integer
+        outputs:
+          $ref: "#/components/schemas/Outputs"
+        phase:
+          enum:
+            - Creating
+            - Updating
+            - Ready
+            - Failed
+            - Cancelled
+            - Deleting
+            - Deleted
+            - Releasing
+            - Released
+          type: string
+        region:
+          type: string
+        request:
+          description: Rises with every accepted request.
+          format: int64
+          type: integer
+        requestedAt:
+          format: date-time
+          type: string
+        steps:
+          description: Of the running or last operation. Only a GET of one cluster fills in steps and waitingFor.
+          items:
+            $ref: "#/components/schemas/Step"
+          type: array
+        uid:
+          description: New for every life of the name.
+          type: string
+        version:
+          description: The control plane's confirmed Kubernetes version.
+          type: string
+        waitingFor:
+          items:
+            type: string
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - name
+        - uid
+        - region
+        - phase
+        - goal
+        - generation
+        - observedGeneration
+        - request
+        - observedRequest
+        - version
+        - endpoint
+        - outputs
+        - waitingFor
+        - warnings
+        - errors
+        - steps
+        - deletionProtection
+        - createdAt
+        - requestedAt
+        - now
+      type: object
+    Confirmation:
+      additionalProperties: false
+      properties:
+        changed:
+          description: False if the table needed no confirmation.
+          type: boolean
+        installation:
+          type: string
+        table:
+          type: string
+      required:
+        - installation
+        - table
+        - changed
+      type: object
+    Event:
+      additionalProperties: false
+      properties:
+        actor:
+          type: string
+        changes:
+          items:
+            type: string
+          type:
+            - array
+            - "null"
+        group:
+          type: string
+        id:
+          type: string
+        message:
+          type: string
+        request:
+          format: int64
+          type: integer
+        started:
+          format: date-time
+          type: string
+        step:
+          type: string
+        time:
+          format: date-time
+          type: string
+        type:
+          type: string
+        wokeBy:
+          type: string
+        wokeDetail:
+          type: string
+      required:
+        - id
+        - time
+        - type
+        - message
+      type: object
+    Failure:
+      additionalProperties: false
+      properties:
+        class:
+          type: string
+        code:
+          type: string
+        cure:
+          type: string
+        group:
+          type: string
+        message:
+          type: string
+        step:
+          type: string
+      required:
+        - class
+        - step
+        - code
+        - message
+      type: object
+    Fault:
+      additionalProperties: false
+      properties:
+        field:
+          type: string
+        line:
+          format: int64
+          type: integer
+        message:
+          type: string
+      required:
+        - message
+      type: object
+    Finding:
+      additionalProperties: false
+      properties:
+        ageSeconds:
+          description: Absent where AWS records no creation time.
+          format: int64
+          type: integer
+        cluster:
+          type: string
+        done:
+          description: Whether this sweep carried a delete or a restart out.
+          type: boolean
+        error:
+          type: string
+        kind:
+          description: A type such as ec2:vpc, or cluster for a whole cluster.
+          type: string
+        reason:
+          type: string
+        resource:
+          type: string
+        uid:
+          type: string
+        verdict:
+          enum:
+            - keep
+            - mark
+            - delete
+            - restart
+          type: string
+      required:
+        - kind
+        - resource
+        - cluster
+        - uid
+        - verdict
+        - reason
+        - done
+      type: object
+    HeldNode:
+      additionalProperties: false
+      properties:
+        instance:
+          type: string
+        reason:
+          type: string
+        since:
+          format: date-time
+          type: string
+        state:
+          enum:
+            - draining
+            - retained
+          type: string
+      required:
+        - instance
+        - state
+        - reason
+        - since
+      type: object
+    NodeGroup:
+      additionalProperties: false
+      properties:
+        autoScalingGroup:
+          type: string
+        held:
+          description: Leaving instances that are still draining, or were retained when their drain timed out.
+          items:
+            $ref: "#/components/schemas/HeldNode"
+          type: array
+        image:
+          description: The AMI that the nodes are to run.
+          type: string
+        managed:
+          type: boolean
+        name:
+          type: string
+        newestImage:
+          description: AWS's newest AMI of the same kind and version. Empty for an image of your own.
+          type: string
+        nodegroup:
+          description: EKS's name for a managed group.
+          type: string
+        ready:
+          description: Its first nodes have joined.
+          type: boolean
+        release:
+          type: string
+        runningImage:
+          description: The AMI of the last creation or roll that finished.
+          type: string
+        version:
+          description: The Kubernetes version of image.
+          type: string
+      required:
+        - name
+        - managed
+        - ready
+        - version
+        - image
+        - runningImage
+        - newestImage
+        - held
+      type: object
+    NodeGroups:
+      additionalProperties: false
+      properties:
+        items:
+          items:
+            $ref: "#/components/schemas/NodeGroup"
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - items
+        - warnings
+      type: object
+    Outputs:
+      additionalProperties: false
+      properties:
+        arn:
+          type: string
+        certificateAuthority:
+          type: string
+        oidcIssuer:
+          type: string
+        oidcProvider:
+          type: string
+        privateSubnets:
+          items:
+            type: string
+          type:
+            - array
+            - "null"
+        publicSubnets:
+          items:
+            type: string
+          type:
+            - array
+            - "null"
+        roles:
+          additionalProperties:
+            type: string
+          type: object
+        securityGroups:
+          additionalProperties:
+            type: string
+          type: object
+        vpc:
+          type: string
+      type: object
+    PageCluster:
+      additionalProperties: false
+      properties:
+        items:
+          items:
+            $ref: "#/components/schemas/Cluster"
+          type: array
+        next:
+          description: The cursor of the next page. Empty on the last.
+          type: string
+      required:
+        - items
+        - next
+      type: object
+    PageEvent:
+      additionalProperties: false
+      properties:
+        items:
+          items:
+            $ref: "#/components/schemas/Event"
+          type: array
+        next:
+          description: The cursor of the next page. Empty on the last.
+          type: string
+      required:
+        - items
+        - next
+      type: object
+    Plan:
+      additionalProperties: false
+      properties:
+        changes:
+          items:
+            $ref: "#/components/schemas/Change"
+          type: array
+        confirm:
+          description: Why the PUT would need ?confirm=true.
+          items:
+            type: string
+          type: array
+        generation:
+          description: What the plan starts from, for If-Match. Zero for a new cluster.
+          format: int64
+          type: integer
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+        - changes
+        - warnings
+        - confirm
+        - generation
+      type: object
+    Problem:
+      additionalProperties: false
+      properties:
+        code:
+          description: Slipway's or AWS's name for the problem.
+          type: string
+        detail:
+          type: string
+        errors:
+          description: Every fault in the input.
+          items:
+            $ref: "#/components/schemas/Fault"
+          type: array
+        status:
+          format: int64
+          type: integer
+        title:
+          type: string
+        type:
+          type: string
+      required:
+        - type
+        - title
+        - status
+        - detail
+        - code
+        - errors
+      type: object
+    Step:
+      additionalProperties: false
+      properties:
+        group:
+          type: string
+        percent:
+          description: The progress of a roll.
+          format: int64
+          type: integer
+        reason:
+          description: What it waits for, or why it failed.
+          type: string
+        started:
+          format: date-time
+          type: string
+        state:
+          enum:
+            - done
+            - waiting
+            - retrying
+            - failed
+          type: string
+        step:
+          type: string
+        updated:
+          format: date-time
+          type: string
+      required:
+        - step
+        - state
+        - started
+        - updated
+      type: object
+    Sweep:
+      additionalProperties: false
+      properties:
+        capReached:
+          type: boolean
+        clusters:
+          description: The live clusters. What they use is kept, and is not listed.
+          format: int64
+          type: integer
+        deleted:
+          description: The resources and clusters whose deletion this sweep began.
+          format: int64
+          type: integer
+        dryRun:
+          type: boolean
+        failed:
+          description: How many reads, deletions and restarts failed.
+          format: int64
+          type: integer
+        id:
+          type: string
+        marked:
+          description: The orphans that are not yet deleted.
+          format: int64
+          type: integer
+        next:
+          description: The cursor of the next page. Empty on the last.
+          type: string
+        problems:
+          description: What could not be read or stored.
+          items:
+            type: string
+          type:
+            - array
+            - "null"
+        restarted:
+          format: int64
+          type: integer
+        restraint:
+          description: Why the sweep only reports, though it is no dry run.
+          type: string
+        started:
+          format: date-time
+          type: string
+        state:
+          enum:
+            - Running
+            - Finished
+            - Failed
+          type: string
+        updated:
+          format: date-time
+          type: string
+        verdicts:
+          items:
+            $ref: "#/components/schemas/Finding"
+          type: array
+      required:
+        - verdicts
+        - next
+        - id
+        - state
+        - dryRun
+        - started
+        - updated
+        - clusters
+        - marked
+        - deleted
+        - restarted
+        - failed
+        - capReached
+      type: object
+    SweepRequest:
+      additionalProperties: false
+      properties:
+        dryRun:
+          description: "Report only: delete, mark and restart nothing."
+          type: boolean
+      type: object
+  securitySchemes:
+    sigv4:
+      description: AWS Signature Version 4, for the service execute-api.
+      in: header
+      name: Authorization
+      type: apiKey
+      x-amazon-apigateway-authtype: awsSigv4
+info:
+  description: Creates, changes and deletes Amazon EKS clusters. See api.md for the rules that span routes.
+  title: Slipway
+  version: "1"
+openapi: 3.1.0
+paths:
+  /v1/clusters:
+    get:
+      operationId: list-clusters
+      parameters:
+        - explode: false
+          in: query
+          name: cursor
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9_-]*$
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 100
+            format: int64
+            maximum: 100
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PageCluster"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: List the clusters that are not deleted or released
+  /v1/clusters/{name}:
+    delete:
+      operationId: delete-cluster
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Delete a cluster and all that was made for it
+    get:
+      operationId: get-cluster
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: OK
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Read a cluster or its tombstone
+    put:
+      description: The body is a ClusterConfig in YAML or JSON, whatever its Content-Type. The same spec again is no new generation, but resumes a failed cluster and repairs drift.
+      operationId: apply-cluster
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+        - description: Allows removing or replacing a group, and giving an existing cluster its first TTL.
+          explode: false
+          in: query
+          name: confirm
+          schema:
+            description: Allows removing or replacing a group, and giving an existing cluster its first TTL.
+            type: boolean
+      requestBody:
+        content:
+          application/yaml:
+            schema:
+              contentMediaType: application/octet-stream
+              format: binary
+              type: string
+        required: true
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Create or change a cluster
+  /v1/clusters/{name}/cancel:
+    post:
+      operationId: cancel-operation
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Stop the running operation at the next safe point, or withdraw a failed delete or release
+  /v1/clusters/{name}/events:
+    get:
+      operationId: list-events
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: A page's next, or an event's id.
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: A page's next, or an event's id.
+            pattern: ^[0-9]{16}(-[a-z0-9]{6})?$
+            type: string
+        - description: Leaves out earlier events. One can be stored seconds after its time, so a follower reads back a little.
+          explode: false
+          in: query
+          name: since
+          schema:
+            description: Leaves out earlier events. One can be stored seconds after its time, so a follower reads back a little.
+            format: date-time
+            type: string
+        - description: A life of the name. The latest if left out.
+          explode: false
+          in: query
+          name: uid
+          schema:
+            description: A life of the name. The latest if left out.
+            pattern: ^[a-z0-9]{12}$
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 500
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PageEvent"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Read a cluster's log, oldest first
+  /v1/clusters/{name}/nodegroups:
+    get:
+      operationId: list-nodegroups
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/NodeGroups"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: List the node groups, each with its image beside the newest
+  /v1/clusters/{name}/nodegroups/{group}/force:
+    post:
+      operationId: force-nodegroup
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+        - in: path
+          name: group
+          required: true
+          schema:
+            maxLength: 63
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Let one roll or removal of a group pass disruption budgets
+  /v1/clusters/{name}/nodegroups/{group}/refresh:
+    post:
+      operationId: refresh-nodegroup
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+        - in: path
+          name: group
+          required: true
+          schema:
+            maxLength: 63
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Roll a group onto the newest image of its Kubernetes version
+  /v1/clusters/{name}/plan:
+    post:
+      description: It refuses what the PUT would, and stores nothing.
+      operationId: plan-cluster
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+      requestBody:
+        content:
+          application/yaml:
+            schema:
+              contentMediaType: application/octet-stream
+              format: binary
+              type: string
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Plan"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Say what a PUT of the same body would change
+  /v1/clusters/{name}/release:
+    post:
+      operationId: release-cluster
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The generation that the cluster must have; 0 for none, or * for any.
+          in: header
+          name: If-Match
+          schema:
+            description: The generation that the cluster must have; 0 for none, or * for any.
+            type: string
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Cluster"
+          description: Accepted
+          headers:
+            ETag:
+              schema:
+                description: The generation, for If-Match.
+                type: string
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Stop managing a cluster and keep it
+  /v1/clusters/{name}/spec:
+    get:
+      operationId: get-spec
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            maxLength: 100
+            pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+            type: string
+        - description: The newest if left out.
+          explode: false
+          in: query
+          name: generation
+          schema:
+            description: The newest if left out.
+            format: int64
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema: {}
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Read an accepted ClusterConfig, with its defaults filled in
+  /v1/installation/confirm:
+    post:
+      operationId: confirm-installation
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Confirmation"
+          description: Accepted
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Confirm that an existing or restored table is current, so that the sweeper may delete again
+  /v1/sweeps:
+    post:
+      operationId: start-sweep
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SweepRequest"
+      responses:
+        "202":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Sweep"
+          description: Accepted
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Run the sweeper now
+  /v1/sweeps/{id}:
+    get:
+      operationId: get-sweep
+      parameters:
+        - description: A sweep's ID, or latest for the last one that ended and was no dry run.
+          in: path
+          name: id
+          required: true
+          schema:
+            description: A sweep's ID, or latest for the last one that ended and was no dry run.
+            maxLength: 40
+            pattern: ^[a-z0-9]+$
+            type: string
+        - explode: false
+          in: query
+          name: cursor
+          schema:
+            pattern: ^[0-9]{0,6}$
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Sweep"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          description: A refusal or failure
+      summary: Read a sweep's verdicts
+security:
+  - sigv4: []

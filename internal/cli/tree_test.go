@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/client"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+func rolling() *api.Cluster {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	return &api.Cluster{
+		Name: "demo", Phase: store.Updating, Goal: store.Apply, Request: 2, RequestedAt: start, Now: start.Add(12 * time.Hour),
+		Steps: []api.Step{
+			{Step: "Upgrade", State: store.StepDone, Started: start, Updated: start.Add(9 * time.Minute)},
+			{Step: "Group", Group: "batch", State: store.StepWaiting, Started: start.Add(time.Hour), Reason: "the \x1b[2Jdisruption budget web", Percent: new(40)},
+		},
+	}
+}
+
+func TestTheTreeShowsTimesReasonsAndARollsBar(t *testing.T) {
+	var model tea.Model = tree{out: &console{}, asked: rolling(), woken: map[string]string{}}
+	model, _ = model.Update(client.Look{Cluster: rolling(), Events: []store.Event{{Step: "Upgrade", WokeBy: "event", WokeDetail: "EKS"}}})
+	want := `demo  Updating  12h00m
+├─ ✓ Upgrade      9m00s  woken by event: EKS
+└─ batch
+   └─ ⠋ Group    11h00m  ████░░░░░░ 40% waiting for the disruption budget web
+`
+	if diff := cmp.Diff(want, model.View().Content); diff != "" {
+		t.Error(diff)
+	}
+	model, _ = model.Update(tea.WindowSizeMsg{Width: 24, Height: 4})
+	if diff := cmp.Diff("demo  Updating  12h00m\n└─ batch\n   └─ ⠋ Group  11h00m  █\n", model.View().Content); diff != "" {
+		t.Errorf("in a small window:\n%s", diff)
+	}
+}
+
+func TestStatusOffersForceForARollThatABudgetHolds(t *testing.T) {
+	var out strings.Builder
+	newConsole(&out).status(status{Cluster: rolling()})
+	ran{t: t, out: out.String()}.prints("Group/batch", "40%", "slipway force demo --nodegroup batch")
+}
