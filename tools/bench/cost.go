@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slipway-eks/slipway"
+	"github.com/slipway-eks/slipway/internal/sandbox"
+)
+
+const (
+	month     = 730 * time.Hour
+	costFleet = 100
+)
+
+// charge is one line of the bill, at list prices in us-east-1.
+type charge struct {
+	name     string
+	price    float64
+	quantity func(usage) float64
+}
+
+func charges(template string) ([]charge, error) {
+	memory := regexp.MustCompile(`MemorySize: (\d+)`).FindAllStringSubmatch(template, -1)
+	if len(memory) != 1 {
+		return nil, fmt.Errorf("template.yaml sets MemorySize %d times, and the bill assumes one size for all", len(memory))
+	}
+	megabytes, err := strconv.ParseFloat(memory[0][1], 64)
+	alarms := float64(strings.Count(template, "Type: AWS::CloudWatch::Alarm"))
+	return []charge{
+		{"Alarms, $0.10 each", 0.10, func(usage) float64 { return alarms }},
+		{"Custom metrics, $0.30 a month, by the hour", 0.30, func(u usage) float64 { return u.metricHours / month.Hours() }},
+		{"State transitions, $25 a million", transitionPrice, func(u usage) float64 { return u.transitions }},
+		{"Lambda requests, $0.20 a million", 0.20e-6, func(u usage) float64 { return u.invocations }},
+		{"Lambda GB-seconds on arm64, $13.33 a million", 13.3334e-6, func(u usage) float64 { return u.seconds * megabytes / 1024 }},
+		{"Table read units, $0.125 a million", 0.125e-6, func(u usage) float64 { return u.readUnits }},
+		{"Table write units, $0.625 a million", 0.625e-6, func(u usage) float64 { return u.writeUnits }},
+		{"Table MB with backups, $0.45 a GB", 0.45e-3, func(u usage) float64 { return u.tableBytes / 1e6 }},
+		{"Log MB taken in and kept, $0.53 a GB", 0.53e-3, func(u usage) float64 { return u.logBytes / 1e6 }},
+		{"API requests and own events, $1 a million", 1e-6, func(u usage) float64 { return u.apiAndEvents }},
+	}, err
+}
+
+// metered counts what a story uses after its preparation.
+func metered(prepare, story func(*rig)) (usage, error) {
+	m := &meter{published: map[metricHour]bool{}}
+	err := withRig(sandbox.Options{Seed: 1, Jitter: jitter, Log: m}, func(r *rig) {
+		r.Account.PageSize = awsPageSize
+		prepare(r)
+		m.usage, r.ended, r.Lambda.Observe = usage{}, nil, m.invoked
+		clear(m.published)
+		r.Gateway.Observe(m.called)
+		story(r)
+		m.transitions = float64(operation{executions: r.ended}.transitions())
+		m.metricHours, m.tableBytes = float64(len(m.published)), size(r.DynamoDB.Dump(r.Table())...)
+	})
+	return m.usage, err
+}
+
+func (b *bench) cost() error {
+	template, err := fs.ReadFile(slipway.Files, "template.yaml")
+	if err != nil {
+		return err
+	}
+	bill, err := charges(string(template))
+	if err != nil {
+		return err
+	}
+	rest := func(r *rig) { r.Advance(month) }
+	idle, err := metered(func(*rig) {}, rest)
+	if err != nil {
+		return err
+	}
+	// A month of sweeps over the fleet is slow to simulate, and each day is like the last.
+	held, err := metered(func(r *rig) { r.do(copies(b.basic, costFleet)...) }, func(r *rig) { r.Advance(day) })
+	if err != nil {
+		return err
+	}
+	held = usage{tableBytes: held.tableBytes + idle.tableBytes}.plus(held, month.Hours()/24)
+
+	// One life less the sweeps that ran meanwhile, whose cost is in the month at rest.
+	var lasted time.Duration
+	once := func(r *rig) { r.live(newWatch(r.Sandbox), b.wholeLife(r, "basic", 0)) }
+	one, err := metered(once, func(r *rig) {
+		began := r.Account.Elapsed()
+		once(r)
+		lasted = r.Account.Elapsed() - began
+	})
+	if err != nil {
+		return err
+	}
+	busy := held.plus(one.plus(idle, -float64(lasted)/float64(month)), costFleet)
+
+	lines := [][]string{{"Each month", "Idle stack", fmt.Sprintf("%d clusters at rest", costFleet), "Each also created, upgraded three minors and deleted"}}
+	var totals [3]float64
+	for _, c := range bill {
+		cells := []string{c.name}
+		for i, u := range []usage{idle, held, busy} {
+			n := c.quantity(u)
+			totals[i] += n * c.price
+			cells = append(cells, fmt.Sprintf("%s: $%.2f", amount(n), n*c.price))
+		}
+		lines = append(lines, cells)
+	}
+	sums := []string{"**Total**"}
+	for _, t := range totals {
+		sums = append(sums, fmt.Sprintf("**$%.2f**", t))
+	}
+	b.costs = markdown(append(lines, sums))
+	return nil
+}
+
+// plus adds a multiple of another's flows. What is stored stays as it is.
+func (u usage) plus(o usage, times float64) usage {
+	return usage{
+		invocations: u.invocations + times*o.invocations, seconds: u.seconds + times*o.seconds, transitions: u.transitions + times*o.transitions,
+		readUnits: u.readUnits + times*o.readUnits, writeUnits: u.writeUnits + times*o.writeUnits, tableBytes: u.tableBytes,
+		logBytes: u.logBytes + times*o.logBytes, metricHours: u.metricHours + times*o.metricHours, apiAndEvents: u.apiAndEvents + times*o.apiAndEvents,
+	}
+}
+
+func amount(n float64) string {
+	if n < 10 {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0")
+	}
+	return fmt.Sprintf("%.0f", n)
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/slipway-eks/slipway/internal/sandbox"
+)
+
+const bigGroup = header + `
+nodeGroups:
+  - {name: big, instanceType: m6i.large, desiredCapacity: 500, privateNetworking: true}
+`
+
+func (b *bench) limits() error {
+	return errors.Join(
+		b.addLimits("A 500-node roll", func(r *rig) {
+			r.do(apply("big", bigGroup))
+			if o := r.do(refresh("big", "big")); len(o.executions) <= 500 {
+				r.check(fmt.Errorf("only %d executions ran, so not every node was drained", len(o.executions)))
+			}
+		}),
+		b.addLimits("A 30-group cluster: create, upgrade, delete", func(r *rig) {
+			spec := header + "managedNodeGroups:\n"
+			for i := range 30 {
+				spec += fmt.Sprintf("  - {name: group-%d, instanceType: m6i.large, desiredCapacity: 2}\n", i)
+			}
+			r.do(apply("wide", atVersion(spec, "1.33")))
+			r.do(apply("wide", atVersion(spec, "1.34")))
+			r.do(remove("wide"))
+		}),
+		b.addLimits("A 14-day wait for a managed group's roll", func(r *rig) {
+			r.do(apply("slow", atVersion(b.basic, "1.33")))
+			r.EKS.HoldNext("UpdateNodegroupVersion", 14*day)
+			if o := r.do(apply("slow", atVersion(b.basic, "1.34"))); o.ended-o.began < 14*day {
+				r.check(fmt.Errorf("the roll was over after %s", o.ended-o.began))
+			}
+		}),
+	)
+}
+
+func (b *bench) addLimits(measure string, story func(*rig)) error {
+	err := withRig(sandbox.Options{Seed: 1, Jitter: jitter}, func(r *rig) {
+		r.Account.PageSize = awsPageSize
+		if story(r); r.err != nil {
+			return
+		}
+		var events, payload int
+		for _, e := range r.ended {
+			events, payload = max(events, e.HistoryEvents), max(payload, e.LargestPayload)
+		}
+		b.add(measure+" (1 seed)", "≤ 20,000 history events, ≤ 64 KiB payload", events <= 20_000 && payload <= 64<<10,
+			"%d events, %.1f KiB; %d transitions in %d executions", events, float64(payload)/1024, operation{executions: r.ended}.transitions(), len(r.ended))
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", measure, err)
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/slipway-eks/slipway/internal/sandbox"
+)
+
+// stacks is how many sandboxes share the seeds. It is fixed so that the
+// results do not depend on the machine.
+const stacks = 4
+
+// phase is one request of a life, with the waits inside it.
+type phase struct {
+	operation
+	waits []wait
+}
+
+// life is the phases of one cluster, from creation to deletion.
+type life []phase
+
+// story is the requests of a life. A stack's first life is number zero, and is
+// not measured: from it the stack learns which events arrive.
+type story func(r *rig, name string, number int) []request
+
+// series tells a story once for each seed.
+func series(seeds int, tell story) ([]life, error) {
+	lives, errs := make([]life, seeds), make([]error, stacks)
+	var group sync.WaitGroup
+	for stack := range min(stacks, seeds) {
+		group.Go(func() {
+			errs[stack] = withRig(sandbox.Options{Seed: uint64(seeds + 1 + stack), Jitter: jitter}, func(r *rig) {
+				w := newWatch(r.Sandbox)
+				r.live(w, tell(r, "first", 0))
+				for i := stack; i < seeds; i += stacks {
+					*r.Account.Rand = *rand.New(rand.NewPCG(uint64(i+1), 0))
+					lives[i] = r.live(w, tell(r, fmt.Sprint("seed-", i+1), 1+i/stacks))
+				}
+			})
+		})
+	}
+	group.Wait()
+	return lives, errors.Join(errs...)
+}
+
+func (r *rig) live(w *watch, requests []request) (l life) {
+	for _, q := range requests {
+		o := r.do(q)
+		waits, err := w.take()
+		r.check(err)
+		l = append(l, phase{o, waits})
+	}
+	return l
+}
+
+func allWaits(lives []life) (waits []wait) {
+	for _, p := range slices.Concat(lives...) {
+		waits = append(waits, p.waits...)
+	}
+	return waits
+}
+
+// wholeLife creates examples/basic.yaml, upgrades it by three minors and deletes it.
+func (b *bench) wholeLife(_ *rig, name string, _ int) []request {
+	return []request{apply(name, atVersion(b.basic, "1.31")), apply(name, atVersion(b.basic, "1.34")), remove(name)}
+}
+
+func (b *bench) wholeLives() ([]life, error) {
+	if b.lives == nil {
+		lives, err := series(b.seeds, b.wholeLife)
+		if err != nil {
+			return nil, err
+		}
+		b.lives = lives
+	}
+	return b.lives, nil
+}

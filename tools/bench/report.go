@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+const (
+	manual   = "docs/performance.md"
+	plotFile = "docs/performance.svg"
+)
+
+// row is one target and what was measured against it.
+type row struct {
+	measure, target, measured string
+	met                       bool
+	// peers holds the modelled baselines, if the row has any.
+	peers string
+}
+
+type report struct {
+	rows   []row
+	points []point
+	costs  string
+}
+
+func (r *report) add(measure, target string, met bool, format string, args ...any) *row {
+	r.rows = append(r.rows, row{measure: measure, target: target, met: met, measured: fmt.Sprintf(format, args...)})
+	return &r.rows[len(r.rows)-1]
+}
+
+func (r *report) table() string {
+	if len(r.rows) == 0 {
+		return ""
+	}
+	lines := [][]string{{"Measure", "Target", "Measured", "Result", "Modelled peers"}}
+	for _, row := range r.rows {
+		result := "**MISSED**"
+		if row.met {
+			result = "met"
+		}
+		lines = append(lines, []string{row.measure, row.target, row.measured, result, row.peers})
+	}
+	return markdown(lines)
+}
+
+func (r *report) String() string {
+	return "Times are simulated unless a row says real time. Nothing here ran on AWS.\n\n" + r.table() + "\n" + r.costs
+}
+
+func markdown(lines [][]string) string {
+	var text strings.Builder
+	for i, cells := range lines {
+		text.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+		if i == 0 {
+			text.WriteString(strings.Repeat("|---", len(cells)) + "|\n")
+		}
+	}
+	return text.String()
+}
+
+func (r *report) write() error {
+	old, err := os.ReadFile(manual)
+	if err != nil {
+		return err
+	}
+	page, err := fill(string(old), "results", r.table())
+	if err == nil {
+		page, err = fill(page, "costs", r.costs)
+	}
+	if err == nil {
+		err = os.WriteFile(manual, []byte(page), 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(plotFile, []byte(plot(r.points)), 0o644)
+}
+
+// fill replaces what stands between a pair of comments.
+func fill(page, name, text string) (string, error) {
+	opening, closing := "<!-- "+name+" -->\n", "<!-- end of "+name+" -->"
+	before, rest, _ := strings.Cut(page, opening)
+	_, after, found := strings.Cut(rest, closing)
+	if !found {
+		return "", fmt.Errorf("%s lacks the comments %q and %q", manual, opening, closing)
+	}
+	return before + opening + "\n" + text + "\n" + closing + after, nil
+}
