@@ -56,15 +56,36 @@ func TestEachCallerPolicyReachesOnlyItsRoutes(t *testing.T) {
 	}
 }
 
-func TestTheBoundaryIsOnEveryRoleAndCannotBeLeftOff(t *testing.T) {
-	s := scenario.New(t)
-	boundary := scenario.Must(s.AWS.IAM.CreatePolicy(t.Context(), &iam.CreatePolicyInput{
+func setBoundary(t *testing.T, s *scenario.Scenario) (arn *string) {
+	t.Helper()
+	arn = scenario.Must(s.AWS.IAM.CreatePolicy(t.Context(), &iam.CreatePolicyInput{
 		PolicyName:     new("limit"),
 		PolicyDocument: new(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","NotAction":"iam:*","Resource":"*"}]}`),
 	})).Policy.Arn
-	if err := s.Update(map[string]string{"PermissionsBoundary": *boundary}); err != nil {
+	if err := s.Update(map[string]string{"PermissionsBoundary": *arn}); err != nil {
 		t.Fatal(err)
 	}
+	return arn
+}
+
+func TestANewBoundaryReachesExistingRolesAtTheNextApply(t *testing.T) {
+	s := scenario.New(t)
+	s.Converge("demo", bothKinds)
+	setBoundary(t, s)
+	s.Converge("demo", bothKinds)
+	roles, bounded := s.Live("iam:role"), scenario.Inputs[iam.PutRolePermissionsBoundaryInput](s.Start())
+	if len(bounded) != len(roles) || len(roles) == 0 {
+		t.Errorf("%d of %d roles got the boundary", len(bounded), len(roles))
+	}
+	s.Destroy("demo")
+	if left := s.Live("iam:role"); len(left) > 0 {
+		t.Errorf("the boundary kept %v from being deleted", left)
+	}
+}
+
+func TestTheBoundaryIsOnEveryRoleAndCannotBeLeftOff(t *testing.T) {
+	s := scenario.New(t)
+	boundary := setBoundary(t, s)
 	s.Converge("demo", bothKinds)
 	made := scenario.Inputs[iam.CreateRoleInput](s.Start())
 	if len(made) < 2 || slices.ContainsFunc(made, func(in *iam.CreateRoleInput) bool {

@@ -351,6 +351,7 @@ Resources:
               - iam:DeleteRole
               - iam:DeleteRolePolicy
               - iam:DetachRolePolicy
+              - iam:RemoveRoleFromInstanceProfile
             Resource:
               - &ownRoles !Sub
                 - arn:${AWS::Partition}:iam::${AWS::AccountId}:role/slipway/${Owner}-${AWS::Region}/*
@@ -359,12 +360,6 @@ Resources:
                 - arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/slipway/${Owner}-${AWS::Region}/*
                 - Owner: *owner
             Condition: *ours
-          # Auto Mode and Karpenter put a node role into profiles of their own,
-          # and IAM checks the profile, not the role.
-          - Sid: FreeRoles
-            Effect: Allow
-            Action: iam:RemoveRoleFromInstanceProfile
-            Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
           # On behalf: an add-on's pod identities go with it, and carry no tags.
           - Sid: RemoveAddonIdentities
             Effect: Allow
@@ -931,6 +926,12 @@ Resources:
           Statement:
             - {Sid: LiftProtection, Effect: Allow, Action: "eks:UpdateClusterConfig", Resource: "*", Condition: *ours}
             - {Sid: CloseClusterGroup, Effect: Allow, Action: "ec2:RevokeSecurityGroupIngress", Resource: "*", Condition: *madeByEKS}
+            # Auto Mode and Karpenter put a node role into profiles of their own,
+            # and IAM checks the profile, not the role.
+            - Sid: FreeRoles
+              Effect: Allow
+              Action: iam:RemoveRoleFromInstanceProfile
+              Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
             - Sid: Release
               Effect: Allow
               Resource: "*"
