@@ -41,7 +41,7 @@ func TeardownFunction(env cloud.Env) lambda.Handler {
 		}),
 		// Backwards, the control plane's tags go only after those of what is
 		// inside it, which is found through them.
-		"Release": Of(append([]resource.Part{resource.RemoveHooks}, backwards(resource.Disown)...)...),
+		"Release": Of(append([]resource.Part{resource.RemoveHooks, resource.DismissFunctions}, backwards(resource.Disown)...)...),
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/slipway-eks/slipway/internal/cloud"
 	"github.com/slipway-eks/slipway/internal/plan"
@@ -21,6 +23,9 @@ var planOrder = []string{
 	"Access", "Firewall", "PodRoles", "Upgrade", resource.GroupStep, "Fargate", "Addons", "Identities", "ServiceAccounts", "TrimRoles", "Prune",
 }
 
+// planReserve is the part of API Gateway's 30 seconds that is kept for Prune.
+const planReserve = 6 * time.Second
+
 // Planner returns the function that says what applying a spec would do. It
 // runs apply's own parts and leaves their changes unmade.
 func Planner(env cloud.Env) func(context.Context, *spec.Cluster) (plan.Result, error) {
@@ -35,6 +40,7 @@ func Planner(env cloud.Env) func(context.Context, *spec.Cluster) (plan.Result, e
 		if err != nil {
 			return result, err
 		}
+		var skipped []string
 		for _, name := range planOrder {
 			groups := []string{""}
 			if name == resource.GroupStep {
@@ -42,11 +48,22 @@ func Planner(env cloud.Env) func(context.Context, *spec.Cluster) (plan.Result, e
 			}
 			for _, group := range groups {
 				for _, part := range steps[name].Parts(c, group) {
+					// What would be deleted is always shown.
+					if name != "Prune" && env.Remaining(ctx) < planReserve {
+						skipped = append(skipped, step.Label(name, group))
+						break
+					}
 					if err := look(ctx, c, part, &result); err != nil {
 						return result, err
 					}
 				}
 			}
+		}
+		if len(skipped) > 0 {
+			result.Changes = append(result.Changes, plan.Change{
+				Action: plan.Update, Kind: "slipway:unknown", Name: strings.Join(skipped, ", "),
+				Detail: "not compared: the cluster is too large to read in one request",
+			})
 		}
 		return result, c.Life.Err()
 	}

@@ -94,6 +94,14 @@ func (c *Cluster) lagging(k *Kind, e store.Entry) bool {
 	return k.Lags && e.State == store.Made && c.Env.Now().Before(e.At.Add(LagLimit))
 }
 
+func awaitListing(e store.Entry) *step.Wait {
+	return &step.Wait{Reason: e.Kind + " " + e.ID + ", which is too new to be listed", Poll: 2 * time.Second, Limit: 2 * LagLimit}
+}
+
+func listed(found []Resource, id string) bool {
+	return slices.ContainsFunc(found, func(r Resource) bool { return r.ID == id })
+}
+
 // Pick finds the resource of one name in a listing, and makes sure that its ID
 // is stored. It returns nil if there is none, and a wait if one was made but
 // does not show yet. Of duplicates, the stored one counts.
@@ -104,9 +112,7 @@ func (c *Cluster) Pick(ctx context.Context, k *Kind, found []Resource, name stri
 		return &found[i], nil
 	}
 	if c.lagging(k, e) && !c.Preview {
-		wait := step.Poll(2*LagLimit, "%s %s to appear", k.Name, e.ID)
-		wait.Poll = 2 * time.Second
-		return nil, wait
+		return nil, awaitListing(e)
 	}
 	// Something just deleted can linger in a listing too.
 	i := slices.IndexFunc(found, func(r Resource) bool {

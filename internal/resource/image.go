@@ -41,9 +41,11 @@ func (c *Cluster) basisOf(g *spec.NodeGroup) imageBasis {
 	if g.AMI != "" {
 		return imageBasis{AMI: g.AMI}
 	}
-	version := c.Version().String()
-	if pinned := c.Group(g.Name).Image.Version; pinned != "" && c.Spec.Slipway.Upgrade.Nodes == spec.NodesLater {
-		version = pinned
+	version, note := c.Version().String(), c.Group(g.Name)
+	// EKS makes a managed group, and so a replacement, only at its own version.
+	replaced := g.Managed && note.Identity != c.Spec.Group(g.Name).Identity()
+	if note.Image.Version != "" && c.Spec.Slipway.Upgrade.Nodes == spec.NodesLater && !replaced {
+		version = note.Image.Version
 	}
 	return imageBasis{Version: version, Type: amiType(g), Release: g.ReleaseVersion, Refreshes: c.Head.Refreshes[g.Name]}
 }

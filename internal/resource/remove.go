@@ -24,7 +24,7 @@ func (k *Kind) Remove(ctx context.Context, a *Account, r Resource) error {
 	// What is already gone has no tags, so a policy that asks for them denies.
 	owner := Scope{Installation: r.Tags[TagInstallation], UID: r.Tags[TagUID], Cluster: r.Tags[TagCluster]}
 	still, listErr := k.Find(ctx, a, owner)
-	if listErr == nil && !slices.ContainsFunc(still, func(s Resource) bool { return s.ID == r.ID }) {
+	if listErr == nil && !listed(still, r.ID) {
 		return nil
 	}
 	return err
@@ -100,8 +100,12 @@ func (c *Cluster) discardKind(ctx context.Context, d *Diff, k *Kind) error {
 		c.Discard(d, k, r, r.ID)
 	}
 	for _, e := range entries {
-		if c.lagging(k, e) && !slices.ContainsFunc(found, func(r Resource) bool { return r.ID == e.ID }) {
-			d.Wait(step.Poll(2*LagLimit, "%s %s, which is too new to be listed", k.Name, e.ID))
+		switch {
+		case !k.Lags || e.State != store.Made || listed(found, e.ID):
+		case c.lagging(k, e):
+			d.Wait(awaitListing(e))
+		default:
+			d.Warn("%s %s was not found under this cluster's tags: someone deleted it, or removed the tags and it has been kept", k.Name, e.ID)
 		}
 	}
 	return nil
@@ -115,7 +119,7 @@ func Prune(k *Kind) Part {
 		// The entries tell whether there can be anything to find.
 		if !slices.ContainsFunc(entries, func(e store.Entry) bool {
 			unwanted := !slices.Contains(wanted, e.Name)
-			return unwanted && (e.State != store.Closed || k.Going != nil) || !e.DoubtUntil.IsZero()
+			return unwanted && (e.State != store.Closed || k.Going != nil) || k.Lags && (e.Attempt > 1 || !e.DoubtUntil.IsZero())
 		}) {
 			return nil
 		}
@@ -131,11 +135,11 @@ func Prune(k *Kind) Part {
 			}
 		}
 		for _, e := range entries {
-			if slices.Contains(wanted, e.Name) || e.State != store.Made || slices.ContainsFunc(found, func(r Resource) bool { return r.ID == e.ID }) {
+			if slices.Contains(wanted, e.Name) || e.State != store.Made || listed(found, e.ID) {
 				continue
 			}
 			if c.lagging(k, e) {
-				d.Wait(step.Poll(2*LagLimit, "%s %s, which is too new to be listed", k.Name, e.ID))
+				d.Wait(awaitListing(e))
 			} else {
 				d.Then(func(ctx context.Context) error { return c.Close(ctx, k.Name, e.Name) })
 			}
@@ -174,4 +178,16 @@ func Disown(k *Kind) Part {
 		}
 		return err
 	}
+}
+
+// DismissFunctions takes a released cluster out of the reach of Slipway's own
+// functions, whose access entries make them its administrators.
+func DismissFunctions(ctx context.Context, c *Cluster, d *Diff) error {
+	found, err := c.Find(ctx, AccessEntries())
+	for _, r := range found {
+		if slices.Contains(c.Stack.KubernetesRoles, r.ID) {
+			c.Discard(d, AccessEntries(), r, "the cluster is released")
+		}
+	}
+	return err
 }

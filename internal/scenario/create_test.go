@@ -132,7 +132,7 @@ func TestARerunLooksAtOnceAtWhatAnInterruptedCreateLeft(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)
 	s.Apply("demo", oneManagedGroup)
-	s.UntilCall("eks.CreateCluster")
+	s.Advance(time.Minute)
 	s.Post("demo", "cancel")
 	s.MustBe("demo", store.Cancelled)
 	s.Advance(time.Hour) // its event comes and goes with nobody waiting
@@ -202,7 +202,7 @@ func TestAFailedNATGatewayIsReplacedAndNoAddressLeaks(t *testing.T) {
 	s.MustFail("demo", "NatGatewayFailed", "InternalError")
 	s.Converge("demo", oneOfEachGroup) // the fourth fails too, and is replaced
 
-	mustCount(t, "gateways made", s.Start().Count("ec2.CreateNatGateway"), 5)
+	mustCount(t, "gateways made", len(s.Start().Applied("ec2.CreateNatGateway")), 5)
 	mustCount(t, "gateways", len(s.Live("ec2:natgateway")), 1)
 	mustCount(t, "addresses", len(s.Live("ec2:elastic-ip")), 1)
 	s.Destroy("demo")

@@ -68,7 +68,7 @@ func TestThreeMinorsInOneApplyRollEachSelfManagedGroupOnce(t *testing.T) {
 	for _, c := range s.Plan("demo", atVersion("1.34", oneOfEachGroup)).Changes {
 		planned = append(planned, c.String())
 	}
-	for _, want := range []string{"1.31 to 1.32", "1.33 to 1.34", "roll eks:nodegroup workers", "roll autoscaling:autoScalingGroup batch", "eks:addon kube-proxy"} {
+	for _, want := range []string{"1.31 to 1.32", "1.33 to 1.34", "roll eks:nodegroup workers", "roll autoscaling:group batch", "eks:addon kube-proxy"} {
 		if !strings.Contains(strings.Join(planned, "\n"), want) {
 			t.Errorf("the plan lacks %q: %q", want, planned)
 		}
