@@ -54,6 +54,7 @@ func clusterSteps() map[string]Step {
 		"Fargate":       Of(resource.EnsureFargateProfiles),
 		"Addons":        addons,
 		"Identities":    Of(resource.EnsurePodIdentities, resource.EnsureIdentityProviders),
+		"Readmit":       Of(resource.ReadmitNodes),
 	}
 }
 
