@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -51,6 +52,7 @@ type console struct {
 	colour   bool
 	// failure is the first write that failed, as on a full disk.
 	failure error
+	warned  []string
 }
 
 func newConsole(w io.Writer) *console {
@@ -80,7 +82,7 @@ const (
 
 func (c *console) paint(t tone, text string) styled {
 	text = clean(text)
-	if !c.colour || t == plain {
+	if !c.colour || t == plain || text == "" {
 		return styled(text)
 	}
 	style := lipgloss.NewStyle()
@@ -113,9 +115,13 @@ func (c *console) line(format string, args ...any) {
 	c.write(strings.TrimRight(string(compose(format, args...)), " ") + "\n")
 }
 
+// warn says each thing once, though the file, the plan and the result may all have it.
 func (c *console) warn(warnings ...string) {
 	for _, w := range warnings {
-		c.line("%s %s", c.paint(caution, "warning:"), w)
+		if !slices.Contains(c.warned, w) {
+			c.warned = append(c.warned, w)
+			c.line("%s %s", c.paint(caution, "warning:"), w)
+		}
 	}
 }
 

@@ -43,7 +43,7 @@ func (a *app) statusCommand() *cobra.Command {
 
 func (c *console) status(s status) {
 	if s.FinishedAt != nil {
-		c.line("%s is %s, since %s ago", c.paint(strong, s.Name), c.phase(s.Phase), timeline.Elapsed(s.Now.Sub(*s.FinishedAt)))
+		c.line("%s is %s, as of %s ago", c.paint(strong, s.Name), c.phase(s.Phase), timeline.Elapsed(s.Now.Sub(*s.FinishedAt)))
 	} else {
 		c.line("%s is %s, on a request to %s made %s ago", c.paint(strong, s.Name), c.phase(s.Phase), s.Goal, timeline.Elapsed(s.Now.Sub(s.RequestedAt)))
 	}

@@ -107,10 +107,11 @@ func (t tree) View() tea.View {
 	t.notes = t.notes[max(len(t.notes)-lastNotes, 0):]
 	now := t.cluster.Now.Add(time.Since(t.seen))
 	lines := t.lines(t.cluster.Steps, now)
-	if t.height > 0 && len(lines) >= t.height {
-		// In a short window, the finished steps give way.
+	// A frame that fills the window cannot be erased without a trace in the scrollback.
+	if room := max(t.height-2, 1); t.height > 0 && len(lines) > room {
+		// The finished steps give way.
 		lines = t.lines(slices.DeleteFunc(slices.Clone(t.cluster.Steps), func(s api.Step) bool { return s.State == store.StepDone }), now)
-		lines = lines[:min(len(lines), max(t.height-1, 1))]
+		lines = lines[:min(len(lines), room)]
 	}
 	var frame strings.Builder
 	for _, line := range lines {

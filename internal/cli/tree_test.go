@@ -35,7 +35,7 @@ func TestTheTreeShowsTimesReasonsAndARollsBar(t *testing.T) {
 	if diff := cmp.Diff(want, model.View().Content); diff != "" {
 		t.Error(diff)
 	}
-	model, _ = model.Update(tea.WindowSizeMsg{Width: 24, Height: 4})
+	model, _ = model.Update(tea.WindowSizeMsg{Width: 24, Height: 5})
 	if diff := cmp.Diff("demo  Updating  12h00m\n└─ batch\n   └─ ⠋ Group  11h00m  █\n", model.View().Content); diff != "" {
 		t.Errorf("in a small window:\n%s", diff)
 	}

@@ -23,7 +23,6 @@ func (c *Chart) WriteHTML(w io.Writer) error {
 		"share": share,
 		"at":    func(t time.Time) string { return share(c.Start, t) },
 		"took":  func(from, to time.Time) string { return Elapsed(to.Sub(from)) },
-		"until": func(l Lane) time.Time { return l.Spans[len(l.Spans)-1].End },
 		"brief": func(elapsed string) string {
 			if len(elapsed) > len("00s") {
 				return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(elapsed, "00s"), "00m"), "00h")
@@ -32,11 +31,22 @@ func (c *Chart) WriteHTML(w io.Writer) error {
 		},
 		"label": step.Label,
 		"ticks": c.ticks,
+		"idle":  c.idle,
 	}).Parse(page)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, c)
+}
+
+func (c *Chart) idle() string {
+	var labels []string
+	for _, l := range c.Lanes {
+		if l.Idle {
+			labels = append(labels, l.Label)
+		}
+	}
+	return strings.Join(labels, ", ")
 }
 
 // ticks are at most a dozen round times.

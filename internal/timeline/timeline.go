@@ -32,6 +32,17 @@ type Chart struct {
 type Lane struct {
 	Label string `json:"label"`
 	Spans []Span `json:"spans"`
+	// Idle is set for a step that only found nothing to do.
+	Idle bool `json:"idle"`
+}
+
+// Took leaves out the time between a step's turns, as in an upgrade's hops.
+func (l Lane) Took() string {
+	var sum time.Duration
+	for _, s := range l.Spans {
+		sum += s.End.Sub(s.Start)
+	}
+	return Elapsed(sum)
 }
 
 // Kind says how a span's time was spent.
@@ -89,7 +100,8 @@ func Build(cluster string, log []store.Event, request int64, now time.Time) (*Ch
 		}
 	}
 	for label, events := range runs {
-		c.Lanes = append(c.Lanes, Lane{label, c.spans(events)})
+		busy := slices.ContainsFunc(events, func(e store.Event) bool { return e.Type != store.StepDone || len(e.Changes) > 0 })
+		c.Lanes = append(c.Lanes, Lane{label, c.spans(events), !busy})
 	}
 	slices.SortFunc(c.Lanes, func(a, b Lane) int {
 		return cmp.Or(a.Spans[0].Start.Compare(b.Spans[0].Start), cmp.Compare(a.Label, b.Label))

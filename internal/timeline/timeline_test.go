@@ -90,7 +90,7 @@ func TestThePageKeepsTextAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, want := range map[string]bool{
-		"<script": false, "ZgotmplZ": false, "src=": false, "href=": false, "&lt;script&gt;": true,
+		">19s</div>": true, "<script": false, "ZgotmplZ": false, "src=": false, "href=": false, "&lt;script&gt;": true,
 		`class="span wait by-event" style="left: 50.000%; width: 40.909%"`: true,
 	} {
 		if strings.Contains(page.String(), text) != want {
