@@ -75,7 +75,7 @@ func (w *watch) observe(c *sandbox.Call) {
 	if c.Stack == "" || !c.Applied || !scenario.IsChange(c) {
 		return
 	}
-	run := inputOf(c).State.Run
+	run := w.inputOf(c).State.Run
 	if run.Epoch != 0 {
 		w.checkWriter(c, run)
 		w.checkOrder(c, run.Cluster)
@@ -89,9 +89,13 @@ func (w *watch) observe(c *sandbox.Call) {
 }
 
 // inputOf is empty for an invocation that is no step of apply or delete.
-func inputOf(c *sandbox.Call) (in step.Input) {
-	if c.Invocation == nil || json.Unmarshal(c.Invocation.Payload, &in) != nil {
-		return step.Input{}
+func (r *trial) inputOf(c *sandbox.Call) step.Input {
+	in, known := r.inputs[c.Invocation]
+	if !known {
+		if c.Invocation == nil || json.Unmarshal(c.Invocation.Payload, &in) != nil {
+			in = step.Input{}
+		}
+		r.inputs[c.Invocation] = in
 	}
 	return in
 }
@@ -121,7 +125,7 @@ func (w *watch) checkOwner(c *sandbox.Call, run step.Run) {
 	before, now := w.before, w.Inventory()
 	w.before = now
 	for _, item := range w.foreign {
-		if named[item.ID] {
+		if named[item.ID] && !onlyBorrows(c.Name, item.ID) {
 			w.violate(onlyOurs, "%s called %s on the foreign %s %s", c.Caller, c.Name, item.Type, item.ID)
 		}
 	}
@@ -138,6 +142,11 @@ func (w *watch) checkOwner(c *sandbox.Call, run step.Run) {
 			w.violate(onlyOrphans, "%s on %s %s of the live cluster %s", c.Name, item.Type, item.ID, item.Tags[tagCluster])
 		}
 	}
+}
+
+// onlyBorrows is true of a call that puts something into the user's network and leaves it as it is.
+func onlyBorrows(call, id string) bool {
+	return (id == lentVPC || id == lentSubnetA || id == lentSubnetB) && (call == "ec2.CreateSecurityGroup" || !strings.HasPrefix(call, "ec2."))
 }
 
 func twinOf(item service.Item) func(service.Item) bool {

@@ -26,12 +26,14 @@ import (
 type census map[string]int
 
 func (r *trial) census(name string) census {
-	counts := census{}
-	for _, item := range r.belongings(r.records[name].uid) {
+	counts, uid := census{}, r.records[name].uid
+	for _, item := range r.belongings(uid) {
 		switch item.Type {
 		case "ec2:instance", "ec2:volume", "ec2:network-interface": // These go by the groups' sizes.
 		default:
-			counts[item.Type+" "+item.Tags[tagName]+" "+r.settings(name, item)]++
+			// An access entry goes by the ARN of a role, which has both in it.
+			purpose := strings.NewReplacer(uid, "UID", name, "NAME").Replace(item.Tags[tagName])
+			counts[item.Type+" "+purpose+" "+r.settings(name, item)]++
 		}
 	}
 	if account := r.EKS.Kubernetes(name).ServiceAccount("kube-system", "dns"); account != nil {

@@ -18,7 +18,9 @@ const matrixSeed = 1
 // Case is one trial. Its name is enough to run it again.
 type Case struct {
 	Name string
-	Run  func(testing.TB)
+	// Points is how many calls of a clean run it departs at.
+	Points int
+	Run    func(testing.TB)
 }
 
 // Suite is a family of cases, which may take a clean run to list.
@@ -28,10 +30,12 @@ type Suite struct {
 }
 
 // Matrix lists the suites that put one fault, or one request, at each point of an operation.
-func Matrix() []Suite {
+// Unless each fault is to be alone, those in different steps share a history,
+// which costs a fifth as much.
+func Matrix(alone bool) []Suite {
 	var suites []Suite
 	for _, s := range []story{creation, upgrade, roll, deletion, sweep} {
-		suites = append(suites, Suite{s.name, s.crashes})
+		suites = append(suites, Suite{s.name, func(t testing.TB) []Case { return s.crashes(t, alone) }})
 	}
 	return append(suites,
 		Suite{"delete-instead", deletesInstead}, Suite{"newer-spec", newerSpecs}, Suite{"denied", denials})
@@ -39,15 +43,23 @@ func Matrix() []Suite {
 
 func (s story) begin(t testing.TB) *trial {
 	r := newTrial(t, matrixSeed, subject)
+	r.hurry()
+	// No fault strikes the preparation, so it need not wait for AWS to catch up.
+	a := r.Account
+	readLag, iamLag := a.ReadLag, a.IAMLag
+	a.ReadLag, a.IAMLag = 0, 0
 	s.prepare(r)
+	a.ReadLag, a.IAMLag = readLag, iamLag
 	return r
 }
 
 // trace runs the story without faults, and lists every call of its play.
 func (s story) trace(t testing.TB) (points []point) {
-	r := s.begin(t)
+	r, seen := s.begin(t), map[site]int{}
 	r.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
-		points = append(points, point{index: len(points), step: stepOf(c), call: c.Name, mutates: c.Mutates, changes: scenario.IsChange(c)})
+		here := site{r.stepOf(c), c.Name}
+		seen[here]++
+		points = append(points, point{site: here, index: len(points), ordinal: seen[here], mutates: c.Mutates, changes: scenario.IsChange(c)})
 		return nil
 	}
 	s.play(r)
@@ -58,27 +70,17 @@ func (s story) trace(t testing.TB) (points []point) {
 	return points
 }
 
-// stepOf names a state machine's step, or else the function. Every wait is the
-// same code, and so one step.
-func stepOf(c *sandbox.Call) string {
-	if name := inputOf(c).Step; name != "" && c.Caller != "WaitFunction" {
-		return name
-	}
-	return strings.TrimSuffix(c.Caller, "Function")
-}
-
 // extremes keeps the first and the last occurrence of each call in each step.
 func extremes(points []point) (kept []point) {
-	first, last := map[[2]string]int{}, map[[2]string]int{}
-	for _, p := range slices.Backward(points) {
-		key := [2]string{p.step, p.call}
-		first[key], last[key] = p.index, max(last[key], p.index)
+	total := map[site]int{}
+	for _, p := range points {
+		total[p.site]++
 	}
 	for _, p := range points {
-		switch key := [2]string{p.step, p.call}; p.index {
-		case first[key]:
+		switch p.ordinal {
+		case 1:
 			p.occurrence = "first"
-		case last[key]:
+		case total[p.site]:
 			p.occurrence = "last"
 		default:
 			continue
@@ -88,19 +90,57 @@ func extremes(points []point) (kept []point) {
 	return kept
 }
 
-func (s story) crashes(t testing.TB) (cases []Case) {
-	for _, p := range extremes(s.trace(t)) {
+// packs deals points into histories that each have at most one fault in a step.
+func packs(points []point) (dealt [][]point) {
+	taken := map[string]int{}
+	for _, p := range points {
+		if taken[p.step] == len(dealt) {
+			dealt = append(dealt, nil)
+		}
+		dealt[taken[p.step]] = append(dealt[taken[p.step]], p)
+		taken[p.step]++
+	}
+	return dealt
+}
+
+func (s story) crashes(t testing.TB, alone bool) (cases []Case) {
+	points := extremes(s.trace(t))
+	groups := packs(points)
+	if alone {
+		groups = slices.Collect(slices.Chunk(points, 1))
+	}
+	for i, group := range groups {
+		name := fmt.Sprintf("pack%03d", i)
+		if alone {
+			name = group[0].String()
+		}
 		for _, m := range []mode{fails, lost, crashes} {
-			cases = append(cases, Case{fmt.Sprint(p, "/", m), func(t testing.TB) {
-				r := s.begin(t)
-				disarm := r.strike(p, m)
-				s.play(r)
-				disarm()
-				s.finish(r)
+			cases = append(cases, Case{name + "/" + string(m), len(group), func(t testing.TB) {
+				// One step's fault can leave another with fewer calls to make.
+				for _, p := range s.withstand(t, group, m) {
+					if len(s.withstand(t, []point{p}, m)) > 0 {
+						t.Errorf("%s never came, though it did in the clean run; something is not deterministic", p)
+					}
+				}
 			}})
 		}
 	}
 	return cases
+}
+
+// withstand runs the story with faults, and lists the points that never came.
+func (s story) withstand(t testing.TB, points []point, m mode) (missed []point) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("faults at %v", points)
+		}
+	})
+	r := s.begin(t)
+	disarm := r.strike(points, m)
+	s.play(r)
+	missed = disarm()
+	s.finish(r)
+	return missed
 }
 
 // interruptions begins an apply, and does something else just after each of the
@@ -112,7 +152,7 @@ func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases 
 		if !p.changes && p.call != "sfn.StartExecution" {
 			continue
 		}
-		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), func(t testing.TB) {
+		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), 1, func(t testing.TB) {
 			r, calls := s.begin(t), 0
 			r.Gateway.Intercept = func(*sandbox.Call) *sandbox.Fault { calls++; return nil }
 			r.must(r.apply(subject, w))
@@ -154,7 +194,7 @@ func denials(t testing.TB) (cases []Case) {
 		}
 	}
 	for _, pattern := range patterns {
-		cases = append(cases, Case{strings.Replace(pattern, "*", "all", 1), func(t testing.TB) {
+		cases = append(cases, Case{strings.Replace(pattern, "*", "all", 1), 1, func(t testing.TB) {
 			r := creation.begin(t)
 			r.Fault(sandbox.Fault{Call: pattern, Error: "AccessDenied"})
 			r.must(r.apply(subject, full))

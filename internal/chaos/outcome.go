@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/slipway-eks/slipway/internal/sandbox/ec2sim"
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 	"github.com/slipway-eks/slipway/internal/scenario"
 	"github.com/slipway-eks/slipway/internal/store"
@@ -46,7 +47,10 @@ func (r *trial) flaw() (check, reason string) {
 			continue
 		}
 		live[rec.uid] = true
-		if reason := r.unfinished(name) + r.mismatch(name, rec.wish) + r.surplus(name, rec.wish); reason != "" {
+		if reason := r.unfinished(name) + r.mismatch(name, rec.wish); reason != "" {
+			return matchesSpec, name + ": " + reason
+		}
+		if reason := r.missized(name, rec.wish); reason != "" {
 			return matchesSpec, name + ": " + reason
 		}
 		if reason := difference(r.census(name), reference(r.t, rec.wish.shape)); reason != "" {
@@ -94,29 +98,40 @@ func (r *trial) mismatch(name string, w wish) string {
 	if proxy := view.Addons["kube-proxy"]; minorOf(proxy) != w.minor {
 		return fmt.Sprintf("kube-proxy is at %q, not %s. ", proxy, w.version())
 	}
+	serving := map[string]bool{}
+	for _, node := range r.EKS.Kubernetes(name).Nodes() {
+		if !node.Ready || node.Unschedulable {
+			continue
+		}
+		if instance, _ := r.EC2.Instance(node.InstanceID); instance.State != ec2sim.Running {
+			continue
+		} else if node.Version != w.version() || !strings.Contains(instance.UserData, w.stamp()) {
+			return fmt.Sprintf("node %s of group %s is not of %s and revision %d. ", node.InstanceID, node.Labels[groupLabel], w.version(), w.revision)
+		}
+		serving[node.Labels[groupLabel]] = true
+	}
 	for _, group := range w.groups() {
-		if good := r.goodNodes(name, group, w); good < w.size {
-			return fmt.Sprintf("group %s has %d Ready nodes of %s and revision %d, not %d. ", group, good, w.version(), w.revision, w.size)
+		if !serving[group] {
+			return fmt.Sprintf("group %s has no Ready node. ", group)
 		}
 	}
 	return ""
 }
 
-func (r *trial) goodNodes(name, group string, w wish) (good int) {
-	for _, node := range r.EKS.Kubernetes(name).Nodes() {
-		instance, _ := r.EC2.Instance(node.InstanceID)
-		if node.Labels[groupLabel] == group && node.Ready && !node.Unschedulable &&
-			node.Version == w.version() && strings.Contains(instance.UserData, w.stamp()) {
-			good++
-		}
+// missized is apart from mismatch, since Slipway does not wait for a new size to be reached.
+func (r *trial) missized(name string, w wish) string {
+	have, want := map[string]int{}, map[string]int{}
+	for _, group := range w.groups() {
+		want[group] = w.size
 	}
-	return good
-}
-
-// surplus finds nodes beyond those that mismatch asks for: stale, cordoned or too many.
-func (r *trial) surplus(name string, w wish) string {
-	if kube := r.EKS.Kubernetes(name); kube != nil && len(kube.Nodes()) > w.size*len(w.groups()) {
-		return fmt.Sprintf("there are %d nodes, not %d. ", len(kube.Nodes()), w.size*len(w.groups()))
+	for _, node := range r.EKS.Kubernetes(name).Nodes() {
+		if !node.Ready || node.Unschedulable {
+			return fmt.Sprintf("node %s is cordoned or not Ready. ", node.InstanceID)
+		}
+		have[node.Labels[groupLabel]]++
+	}
+	if !maps.Equal(have, want) {
+		return fmt.Sprintf("the groups' sizes are %v, not %v. ", have, want)
 	}
 	return ""
 }

@@ -26,7 +26,8 @@ const (
 
 // plantForeign makes resources that look as much like a cluster's as they can
 // without being its: those of an earlier installation of the same stack, which
-// IAM would let Slipway delete, and those of a namesake in another VPC.
+// IAM would let Slipway delete, and those of a namesake in another VPC. It also
+// makes the network that a borrowed shape is lent.
 func (r *trial) plantForeign(name string) {
 	ctx := r.t.Context()
 	theirs := func(role string) map[string]string {
@@ -45,6 +46,16 @@ func (r *trial) plantForeign(name string) {
 	})
 	scenario.Must(r.AWS.Logs.CreateLogGroup(ctx, &cloudwatchlogs.CreateLogGroupInput{LogGroupName: new("/aws/eks/" + name + "-theirs/cluster")}))
 	r.plantService(name, "theirs", vpc, subnet)
+
+	scenario.Must(r.EC2.SeedVPC(ec2sim.VPC{ID: lentVPC, CIDR: "10.0.0.0/16", DNSSupport: true, DNSHostnames: true}))
+	for _, lent := range []ec2sim.Subnet{
+		{ID: lentSubnetA, Zone: "us-west-2a", CIDR: "10.0.0.0/20"}, {ID: lentSubnetB, Zone: "us-west-2b", CIDR: "10.0.16.0/20"},
+	} {
+		lent.VPCID, lent.MapPublicIP = lentVPC, true
+		if err := r.EC2.SeedRouteOut(scenario.Must(r.EC2.SeedSubnet(lent)), true); err != nil {
+			r.t.Fatal(err)
+		}
+	}
 }
 
 // plantService makes what a Service of type LoadBalancer and the CNI leave.

@@ -16,7 +16,7 @@ import (
 func Seeds(n int) Suite {
 	return Suite{"seed", func(testing.TB) (cases []Case) {
 		for seed := 1; seed <= n; seed++ {
-			cases = append(cases, Case{fmt.Sprintf("%05d", seed), func(t testing.TB) { wander(t, uint64(seed)) }})
+			cases = append(cases, Case{fmt.Sprintf("%05d", seed), 0, func(t testing.TB) { wander(t, uint64(seed)) }})
 		}
 		return cases
 	}}
@@ -37,14 +37,17 @@ func wander(t testing.TB, seed uint64) {
 			t.Logf("weather: %+v", w)
 		}
 	})
+	if w.Hurried {
+		r.hurry()
+	}
 	calm := r.brew(w, sky)
-	for i := range 4 + user.IntN(4) {
+	for i := range 4 + user.IntN(3) {
 		name := pick(user, names[0], names[0], names[0], names[1])
 		if i < len(names) {
 			name = names[i]
 		}
 		r.act(name, user)
-		r.Advance(someTime(user))
+		r.Advance(w.someTime(user))
 	}
 	calm()
 
@@ -77,10 +80,11 @@ func (r *trial) act(name string, user *rand.Rand) {
 	var refusal *scenario.Response
 	switch action := user.IntN(10); {
 	case rec.uid == "":
-		refusal = r.apply(name, wish{
-			shape: shape{managed: user.IntN(3) == 0, selfManaged: user.IntN(3) > 0, everything: user.IntN(8) == 0},
-			minor: oldestMinor + user.IntN(2), size: 1,
-		})
+		first := wish{minor: oldestMinor + user.IntN(2), size: 1, shape: shape{borrowed: true}}
+		if name == subject { // The other starts with no network or nodes of its own, which is far cheaper.
+			first.shape = shape{managed: user.IntN(3) == 0, selfManaged: user.IntN(4) > 0, everything: user.IntN(10) == 0}
+		}
+		refusal = r.apply(name, first)
 	case action < 6 || rec.goal == store.Delete && action < 9:
 		refusal = r.apply(name, rec.wish.varied(user))
 	case action < 9:

@@ -25,7 +25,7 @@ var (
 		name:    "create",
 		prepare: func(*trial) {},
 		play:    func(r *trial) { r.converge(full) },
-		// Delete must also find whatever the fault made Slipway lose sight of.
+		// Delete must also find whatever a fault made Slipway lose sight of.
 		finish: func(r *trial) { r.checkAccount(); r.destroy(); r.checkAccount() },
 	}
 	upgrade = story{
@@ -67,6 +67,17 @@ func revised(revision int) wish {
 	next := full
 	next.revision = revision
 	return next
+}
+
+// hurry shortens EKS's slow operations, through which Slipway would only repeat
+// the same look. Each still outlasts a look, and a version update still shows
+// ACTIVE at first.
+func (r *trial) hurry() {
+	const brief = 5 * time.Second
+	d := &r.EKS.Durations
+	d.Addon, d.Fargate, d.ConfigUpdate, d.DeleteNodegroup, d.StatusLag = brief, brief, brief, brief, brief/2
+	d.CreateNodegroup, d.RollBatch, d.NodeBoot = 3*brief, 3*brief, 3*brief
+	d.CreateCluster, d.DeleteCluster, d.VersionUpdate = 8*brief, 8*brief, 8*brief
 }
 
 func (r *trial) converge(w wish) {

@@ -2,18 +2,22 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/gateway"
 )
 
+// site is one kind of call in one step.
+type site struct{ step, call string }
+
 // point is one call of a story's clean run.
 type point struct {
-	// index counts the calls since the play began. Up to its fault a history
-	// is the same as the clean one, so the index finds the call again.
-	index      int
-	step, call string
+	site
+	// index counts all calls since the play began, from zero, and ordinal those
+	// of the site, from one. Up to its first fault a history is the clean one.
+	index, ordinal int
 	// occurrence is "first" or "last", among the step's calls of that name.
 	occurrence string
 	// mutates is true of any write, and changes of one to a cluster's resources.
@@ -50,25 +54,39 @@ func (m mode) fault(p point) (sandbox.Fault, int) {
 	return sandbox.Fault{Error: gateway.Timeout, When: gateway.After}, sdkAttempts
 }
 
-// strike arms one fault. Disarm fails the test if it never found its call.
-func (r *trial) strike(p point, m mode) (disarm func()) {
-	fault, left := m.fault(p)
-	var victim *gateway.Invocation
-	index := -1
+// strike arms a fault at each of the points. Disarm lists those that never came.
+func (r *trial) strike(points []point, m mode) (disarm func() (missed []point)) {
+	type attack struct {
+		victim *gateway.Invocation
+		fault  sandbox.Fault
+		left   int
+	}
+	seen, attacks := map[site]int{}, map[site]*attack{}
 	r.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
-		if index++; index == p.index && c.Name == p.call {
-			victim = c.Invocation
+		here := site{r.stepOf(c), c.Name}
+		seen[here]++
+		if i := slices.IndexFunc(points, func(p point) bool { return p.site == here && p.ordinal == seen[here] }); i >= 0 {
+			fault, attempts := m.fault(points[i])
+			attacks[here] = &attack{c.Invocation, fault, attempts}
 		}
-		if victim == nil || c.Invocation != victim || c.Name != p.call || left == 0 {
+		a := attacks[here]
+		if a == nil || a.victim != c.Invocation || a.left == 0 {
 			return nil
 		}
-		left--
-		return &fault
+		a.left--
+		return &a.fault
 	}
-	return func() {
+	return func() []point {
 		r.Gateway.Intercept = nil
-		if victim == nil {
-			r.t.Errorf("call %d was not %s as in the clean run; something is not deterministic", p.index, p.call)
-		}
+		return slices.DeleteFunc(slices.Clone(points), func(p point) bool { return attacks[p.site] != nil })
 	}
+}
+
+// stepOf names a state machine's step, or else the function. Every wait is the
+// same code, and so one step.
+func (r *trial) stepOf(c *sandbox.Call) string {
+	if name := r.inputOf(c).Step; name != "" && c.Caller != "WaitFunction" {
+		return name
+	}
+	return strings.TrimSuffix(c.Caller, "Function")
 }

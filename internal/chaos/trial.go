@@ -16,8 +16,10 @@ import (
 
 	"github.com/slipway-eks/slipway/internal/api"
 	"github.com/slipway-eks/slipway/internal/sandbox"
+	"github.com/slipway-eks/slipway/internal/sandbox/gateway"
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
 	"github.com/slipway-eks/slipway/internal/scenario"
+	"github.com/slipway-eks/slipway/internal/step"
 	"github.com/slipway-eks/slipway/internal/store"
 )
 
@@ -33,6 +35,7 @@ type trial struct {
 	foreign []service.Item
 	watch   *watch
 	broken  map[string]bool
+	inputs  map[*gateway.Invocation]step.Input
 }
 
 // record is what the user last asked of a name and had accepted.
@@ -52,10 +55,12 @@ func newTrial(t testing.TB, seed uint64, names ...string) *trial {
 	r := &trial{
 		Scenario: scenario.New(t, scenario.Seed(seed), scenario.Parameter("SweepGraceMinutes", "10"), short), t: t,
 		records: map[string]*record{}, doomed: map[string]bool{}, broken: map[string]bool{},
+		inputs: map[*gateway.Invocation]step.Input{},
 	}
 	for _, name := range names {
 		r.records[name] = &record{}
 	}
+	r.Gateway.SkipEncoding = true
 	r.plantForeign(names[0])
 	r.foreign = r.Inventory()
 	r.watch = newWatch(r)

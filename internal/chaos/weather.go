@@ -24,6 +24,8 @@ type weather struct {
 	ReadLag    time.Duration
 	// Stopped is the share of executions that someone stops from outside.
 	Stopped float64
+	// Hurried shortens EKS's slow operations, which makes a history much cheaper.
+	Hurried bool
 }
 
 func pick[T any](dice *rand.Rand, options ...T) T { return options[dice.IntN(len(options))] }
@@ -37,10 +39,21 @@ func forecast(dice *rand.Rand) weather {
 			Drop: pick(dice, 0, 0, 0.3, 1), Duplicate: pick(dice, 0, 0.3),
 			Delay: pick(dice, 0, 0, time.Minute), Scatter: pick(dice, 0, 0, 5*time.Minute),
 		},
-		// With its jitter, the longest stays under the five minutes that Slipway allows for.
-		ReadLag: pick(dice, 2*time.Second, 2*time.Second, 2*time.Second, 30*time.Second, 4*time.Minute),
-		Stopped: pick(dice, 0, 0, 0.4),
+		ReadLag: someLag(dice),
+		Stopped: pick(dice, 0, 0, 0.4), Hurried: dice.IntN(10) > 0,
 	}
+}
+
+// someLag is seldom long, since Slipway looks again and again while it lasts.
+// With its jitter the longest is under the five minutes that Slipway allows for.
+func someLag(dice *rand.Rand) time.Duration {
+	switch dice.IntN(20) {
+	case 0:
+		return pick(dice, 2*time.Minute, 4*time.Minute)
+	case 1, 2:
+		return 25 * time.Second
+	}
+	return pick(dice, 0, 2*time.Second)
 }
 
 // brew starts the weather, and calm ends it.
@@ -68,7 +81,7 @@ func (r *trial) brew(w weather, dice *rand.Rand) (calm func()) {
 		if !stormy || e.Stopped != nil || dice.Float64() >= w.Stopped {
 			return
 		}
-		r.Account.After(someTime(dice), func() {
+		r.Account.After(w.someTime(dice), func() {
 			running := func(now sfnsim.Summary) bool { return now.ARN == e.ARN && now.Stopped == nil }
 			if stormy && slices.ContainsFunc(r.Executions(), running) {
 				scenario.Must(r.AWS.StepFunctions.StopExecution(r.t.Context(), &sfn.StopExecutionInput{ExecutionArn: &e.ARN}))
@@ -89,6 +102,10 @@ func (r *trial) brew(w weather, dice *rand.Rand) (calm func()) {
 }
 
 // someTime is as likely to fall among the first calls of an operation as among its waits.
-func someTime(dice *rand.Rand) time.Duration {
-	return time.Duration(dice.Int64N(int64(pick(dice, 5*time.Second, time.Minute, 15*time.Minute, 25*time.Minute))))
+func (w weather) someTime(dice *rand.Rand) time.Duration {
+	operation := 15 * time.Minute
+	if w.Hurried {
+		operation = 2 * time.Minute
+	}
+	return time.Duration(dice.Int64N(int64(pick(dice, 5*time.Second, 30*time.Second, operation, 3*operation))))
 }

@@ -28,6 +28,8 @@ type shape struct {
 	managed, selfManaged bool
 	// everything adds one of each remaining kind of resource.
 	everything bool
+	// borrowed puts the cluster in the user's own VPC.
+	borrowed bool
 }
 
 func (s shape) groups() []string {
@@ -49,8 +51,10 @@ const (
 	// publicKey has the form of a key, and no private half.
 	publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
 
-	bare = `
-vpc: {nat: {gateway: Disable}}
+	lentVPC, lentSubnetA, lentSubnetB = "vpc-0aaaaaaaaaaaaaaaa", "subnet-0aaaaaaaaaaaaaaaa", "subnet-0bbbbbbbbbbbbbbbb"
+
+	zones = "availabilityZones: [us-west-2a, us-west-2b]"
+	bare  = `
 addonsConfig: {disableDefaultAddons: true}
 addons: [{name: vpc-cni}, {name: kube-proxy}]
 `
@@ -71,11 +75,14 @@ iam:
 
 func (w wish) yaml() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "metadata: {version: %q}\navailabilityZones: [us-west-2a, us-west-2b]", w.version())
-	if w.everything {
-		text.WriteString(everything)
-	} else {
-		text.WriteString(bare)
+	fmt.Fprintf(&text, "metadata: {version: %q}\n", w.version())
+	switch {
+	case w.everything:
+		text.WriteString(zones + everything)
+	case w.borrowed:
+		fmt.Fprintf(&text, "vpc: {id: %s, subnets: {public: {us-west-2a: {id: %s}, us-west-2b: {id: %s}}}}%s", lentVPC, lentSubnetA, lentSubnetB, bare)
+	default:
+		text.WriteString(zones + "\nvpc: {nat: {gateway: Disable}}" + bare)
 	}
 	for _, name := range w.groups() {
 		list := map[string]string{managed: "managedNodeGroups", selfManaged: "nodeGroups"}[name]

@@ -24,6 +24,9 @@ type Gateway struct {
 	// Intercept, if set, sees each call that no standing fault has claimed,
 	// just before its effect, and may return a fault for it.
 	Intercept func(*Call) *Fault
+	// SkipEncoding spares SDK clients the building of HTTP requests that are
+	// never sent. They still validate and retry.
+	SkipEncoding bool
 
 	account     *service.Account
 	operations  map[string]*operation

@@ -45,6 +45,16 @@ func (g *Gateway) Config(p Principal) aws.Config {
 			if _, sends := stack.Finalize.Get("Retry"); !sends {
 				return nil
 			}
+			if g.SkipEncoding {
+				stack.Serialize.Clear()
+				stack.Build.Clear()
+				stack.Deserialize.Clear()
+				attempts, _ := stack.Finalize.Get("Retry")
+				stack.Finalize.Clear()
+				if err := stack.Finalize.Add(attempts, middleware.After); err != nil {
+					return err
+				}
+			}
 			e := &exchange{gateway: g, principal: p, stack: stack}
 			return errors.Join(stack.Initialize.Add(e, middleware.Before), stack.Finalize.Insert(e, "Retry", middleware.After))
 		}},

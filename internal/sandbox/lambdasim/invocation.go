@@ -71,9 +71,19 @@ func (s *Service) run(f *Function, invocation *gateway.Invocation, done func(Res
 	ctx := lambdacontext.NewContext(deadline{context.Background(), s.account.Now().Add(f.Timeout)},
 		&lambdacontext.LambdaContext{AwsRequestID: id, InvokedFunctionArn: f.ARN})
 	process = s.account.Go(func() {
+		growStack(invocation.Number)
 		defer s.gateway.Attend(invocation)()
 		finish(s.handle(ctx, f, invocation.Payload))
 	})
+}
+
+// growStack has the runtime enlarge a new goroutine's stack once, while it is
+// empty. The SDK's middleware would have it copied several times over.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [40 << 10]byte
+	return room[i%len(room)]
 }
 
 func (s *Service) handle(ctx context.Context, f *Function, payload []byte) (result Result) {
