@@ -14,7 +14,7 @@ func NetworkFunction(env cloud.Env) lambda.Handler { return Function(env, networ
 
 func networkSteps() map[string]Step {
 	return map[string]Step{
-		"Network":     Of(resource.EnsureVPC, resource.EnsureSubnets, resource.EnsureControlPlaneGroup),
+		"Network":     Of(resource.EnsureVPC, resource.EnsureControlPlaneGroup, resource.EnsureSubnets),
 		"NodeNetwork": Of(resource.EnsureNodeSecurityGroups, resource.EnsureKeyPairs),
 		"Routes": Of(resource.EnsureInternetGateway, resource.EnsureRouteTables, resource.EnsurePublicRoutes,
 			resource.EnsureAddresses, resource.EnsureNATGateways, resource.EnsurePrivateRoutes),

@@ -27,7 +27,7 @@ func TeardownFunction(env cloud.Env) lambda.Handler {
 			}
 			return []resource.Part{resource.AwaitClaims, resource.LiftProtection}
 		}),
-		"DeleteNodes":        Of(nodes),
+		"DeleteNodes":        Of(resource.DropBudgetedAddons, nodes),
 		"DeleteControlPlane": Of(controlPlane),
 		"DeleteNAT":          Of(nat),
 		"DeleteNetwork":      Of(network),

@@ -65,12 +65,21 @@ func comesBeforeNodes(a *spec.Addon) bool {
 	return a.Name == spec.VPCCNI || a.Name == spec.KubeProxy || a.Name == spec.PodIdentityAgent
 }
 
+// addonStage is when an add-on is looked at, and how far it is followed.
+type addonStage int
+
+const (
+	beforeNodes addonStage = iota
+	afterNodes
+	untilHealthy
+)
+
 // EnsureNetworkAddons makes or updates the add-ons that nodes need. It does not
 // wait for a creation, which ends long before the first node has booted.
 func EnsureNetworkAddons(ctx context.Context, c *Cluster, d *Diff) error {
 	for i := range c.Spec.Addons {
 		if a := &c.Spec.Addons[i]; comesBeforeNodes(a) && !c.Preview {
-			if err := c.ensureAddon(ctx, d, a, false); err != nil {
+			if err := c.ensureAddon(ctx, d, a, beforeNodes); err != nil {
 				return err
 			}
 		}
@@ -88,14 +97,19 @@ func EnsureAddons(ctx context.Context, c *Cluster, d *Diff) error {
 	}
 	for i := range c.Spec.Addons {
 		a := &c.Spec.Addons[i]
-		if err := c.ensureAddon(ctx, d, a, hasNodes && a.Name != spec.MetricsServer); err != nil {
+		stage := afterNodes
+		if hasNodes && a.Name != spec.MetricsServer {
+			stage = untilHealthy
+		}
+		if err := c.ensureAddon(ctx, d, a, stage); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) ensureAddon(ctx context.Context, d *Diff, a *spec.Addon, await bool) error {
+func (c *Cluster) ensureAddon(ctx context.Context, d *Diff, a *spec.Addon, stage addonStage) error {
+	await := stage == untilHealthy
 	if busy, err := c.updating(ctx, d, subject{addon: a.Name}); busy || err != nil {
 		return err
 	}
@@ -141,7 +155,27 @@ func (c *Cluster) ensureAddon(ctx context.Context, d *Diff, a *spec.Addon, await
 			d.Warn("add-on %s is DEGRADED. %s", a.Name, issues)
 		}
 	}
-	return c.updateAddon(ctx, d, a, live, await)
+	return c.updateAddon(ctx, d, a, live, stage)
+}
+
+// DropBudgetedAddons begins a cluster's deletion. The disruption budgets of these
+// add-ons would hold the last managed node for as long as EKS tries to drain it.
+// That costs only time, so nothing here may stop the delete.
+func DropBudgetedAddons(ctx context.Context, c *Cluster, d *Diff) error {
+	for _, name := range []string{spec.CoreDNS, spec.MetricsServer} {
+		if !c.Life.Attempted(kindNodegroup) || c.Life.ID(kindAddon, name) == "" {
+			continue
+		}
+		if found, _ := c.describeAddon(ctx, c.Head.Name, name); len(found) > 0 && c.Owns(found[0].Tags) && !found[0].Deleting {
+			d.Add(plan.Delete, kindAddon, name, "before the nodes", func(ctx context.Context) error {
+				if Addons().Remove(ctx, c.Account, found[0]) != nil {
+					return ErrSkipped
+				}
+				return nil
+			})
+		}
+	}
+	return nil
 }
 
 func (c *Cluster) createAddon(ctx context.Context, a *spec.Addon, token *string) (string, error) {
@@ -161,15 +195,17 @@ func (c *Cluster) createAddon(ctx context.Context, a *spec.Addon, token *string)
 	return str(deref(deref(out).Addon).AddonArn), err
 }
 
-func (c *Cluster) updateAddon(ctx context.Context, d *Diff, a *spec.Addon, live *types.Addon, await bool) error {
+func (c *Cluster) updateAddon(ctx context.Context, d *Diff, a *spec.Addon, live *types.Addon, stage addonStage) error {
 	in, differences, err := c.addonUpdate(ctx, a, live)
 	switch {
 	case err != nil:
 		return err
 	case !c.Preview && (live.Status == types.AddonStatusCreating || live.Status == types.AddonStatusUpdating):
-		if await || len(differences) > 0 {
+		if stage == untilHealthy || len(differences) > 0 {
 			d.Wait(awaitAddon(a.Name, "created"))
 		}
+	case stage == beforeNodes && a.Version == "" && len(differences) == 1 && *in.AddonVersion != str(live.AddonVersion):
+		// An upgrade's new default follows the nodes, as EKS advises, beside the other add-ons'.
 	case len(differences) > 0:
 		what, s := strings.Join(differences, ", "), subject{addon: a.Name}
 		d.Add(plan.Update, kindAddon, a.Name, what, alongside(d, func(ctx context.Context) error {

@@ -95,7 +95,7 @@ func (c *Cluster) lagging(k *Kind, e store.Entry) bool {
 }
 
 func awaitListing(e store.Entry) *step.Wait {
-	return &step.Wait{Reason: e.Kind + " " + e.ID + ", which is too new to be listed", Poll: 2 * time.Second, Limit: 2 * LagLimit}
+	return &step.Wait{Reason: e.Kind + " " + e.ID + ", which is too new to be listed", Poll: time.Second, Limit: 2 * LagLimit}
 }
 
 func listed(found []Resource, id string) bool {

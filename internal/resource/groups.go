@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -104,7 +105,11 @@ func (c *Cluster) takeSlot(ctx context.Context, name string) error {
 		}
 	}
 	taken[name] = now
-	return Remember(ctx, c, store.SlotsNote, func(s *store.Slots) { s.Taken = taken })
+	err := Remember(ctx, c, store.SlotsNote, func(s *store.Slots) { s.Taken = taken })
+	if errors.Is(err, store.ErrConflict) { // groups start together, so they often ask together
+		return &step.Wait{Reason: "its turn to roll", Topic: "slot", Poll: time.Second, Limit: 10 * rollLimit}
+	}
+	return err
 }
 
 // ForgetGroups clears the notes of the groups that have been pruned.

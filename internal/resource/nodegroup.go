@@ -110,7 +110,7 @@ func ensureNodegroup(g *spec.NodeGroup) Part {
 		r, err := c.Ensure(ctx, d, Nodegroups(), found, c.Tags(note.Nodegroup, c.Spec.NodeTags(g)), strings.Join(g.Types(), ", "), Attempt{
 			Call: func(ctx context.Context, token *string) (string, error) { return c.createNodegroup(ctx, g, token) },
 		})
-		creating := &step.Wait{Reason: "node group " + note.Nodegroup + " to be created", Key: step.GroupKey(g.Name), Limit: nodegroupLimit}
+		creating := &step.Wait{Reason: "node group " + note.Nodegroup + " to be created", Key: step.GroupKey(g.Name), Poll: 5 * time.Second, Limit: nodegroupLimit}
 		switch {
 		case err != nil:
 			return err
