@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -24,8 +25,14 @@ func (k *Kind) Remove(ctx context.Context, a *Account, r Resource) error {
 	// What is already gone has no tags, so a policy that asks for them denies.
 	owner := Scope{Installation: r.Tags[TagInstallation], UID: r.Tags[TagUID], Cluster: r.Tags[TagCluster]}
 	still, listErr := k.Find(ctx, a, owner)
-	if listErr == nil && !listed(still, r.ID) {
+	switch i := slices.IndexFunc(still, func(s Resource) bool { return s.ID == r.ID }); {
+	case listErr != nil:
+		return listErr
+	case i < 0:
 		return nil
+	case !reflect.DeepEqual(still[i].Raw, r.Raw):
+		// A part of it has gone, such as an association. The next look starts afresh.
+		return step.Poll(LagLimit, "%s %s to stop changing", k.Name, r.ID)
 	}
 	return err
 }
