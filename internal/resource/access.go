@@ -76,7 +76,8 @@ func (w accessWish) ensure(ctx context.Context, c *Cluster, d *Diff) (err error)
 		return w.tolerate(ctx, c, d, found[0].Raw.(*types.AccessEntry))
 	}
 	err = Remember(ctx, c, store.AdmittedNote(name), func(n *store.Admitted) {
-		n.Policies, n.Usernames = union(n.Policies, w.given().Policies), union(n.Usernames, w.given().Usernames)
+		given := w.given()
+		n.Policies, n.Groups, n.Usernames = union(n.Policies, given.Policies), union(n.Groups, given.Groups), union(n.Usernames, given.Usernames)
 	})
 	if err != nil {
 		return err
@@ -105,7 +106,7 @@ func (w accessWish) ensure(ctx context.Context, c *Cluster, d *Diff) (err error)
 }
 
 func (w accessWish) given() store.Admitted {
-	given := store.Admitted{Policies: union(mapped(w.AccessPolicies, func(p spec.AccessPolicy) string { return p.PolicyARN }))}
+	given := store.Admitted{Groups: w.KubernetesGroups, Policies: union(mapped(w.AccessPolicies, func(p spec.AccessPolicy) string { return p.PolicyARN }))}
 	if w.KubernetesUsername != "" {
 		given.Usernames = []string{w.KubernetesUsername}
 	}
@@ -177,18 +178,19 @@ func (w accessWish) associate(ctx context.Context, c *Cluster, p spec.AccessPoli
 
 func (w accessWish) mend(ctx context.Context, c *Cluster, d *Diff, live *types.AccessEntry) error {
 	kind, name := AccessEntries().Name, taggable(w.PrincipalARN)
-	regroup := w.Type == standardAccess && !sameSet(live.KubernetesGroups, w.KubernetesGroups)
-	if regroup || w.KubernetesUsername != "" && w.KubernetesUsername != str(live.Username) {
+	had := store.AdmittedNote(name).Get(c.Life)
+	groups := union(without(live.KubernetesGroups, had.Groups), w.KubernetesGroups)
+	if !sameSet(live.KubernetesGroups, groups) || w.KubernetesUsername != "" && w.KubernetesUsername != str(live.Username) {
 		d.Add(plan.Update, kind, name, "user name and groups", func(ctx context.Context) error {
 			input := &eks.UpdateAccessEntryInput{
 				ClusterName: c.Name(), PrincipalArn: &w.PrincipalARN, Username: optional(w.KubernetesUsername),
-				KubernetesGroups: append([]string{}, w.KubernetesGroups...), // nil would keep the old ones
+				KubernetesGroups: append([]string{}, groups...), // nil would keep the old ones
 			}
 			_, err := c.EKS.UpdateAccessEntry(ctx, input)
 			return err
 		})
 	}
-	stale := without(store.AdmittedNote(name).Get(c.Life).Policies, w.given().Policies)
+	stale := without(had.Policies, w.given().Policies)
 	if len(stale)+len(w.AccessPolicies) == 0 {
 		return nil
 	}

@@ -38,6 +38,25 @@ func AccessParts(c *Cluster) []Part {
 	return parts
 }
 
+// ReadmitNodes follows Prune. With the last managed group that uses a role,
+// EKS deletes the role's entry, though self-managed nodes may still need it.
+func ReadmitNodes(ctx context.Context, c *Cluster, d *Diff) error {
+	var shareable []string
+	for _, g := range c.Spec.NodeGroups {
+		if g.IAM.InstanceRoleARN+g.IAM.InstanceProfileARN+g.IAM.InstanceRoleName != "" {
+			shareable = append(shareable, c.NodeRoleARN(g))
+		}
+	}
+	for _, w := range c.accessWishes() {
+		if slices.Contains(shareable, w.PrincipalARN) {
+			if err := w.ensure(ctx, c, d); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // accessWishes has one wish for each principal: the first that names it.
 func (c *Cluster) accessWishes() []accessWish {
 	var wishes []accessWish
@@ -125,7 +144,7 @@ func (c *Cluster) checkNodeAccess(d *Diff) error {
 			}
 		}
 		if !g.Managed && slices.Contains(mapped(c.Spec.ManagedNodeGroups, c.NodeRoleARN), role) {
-			d.Warn("node group %s shares its role with a managed group; EKS may delete the role's access entry with that group, and the next apply makes it again", g.Name)
+			d.Warn("node group %s shares its role with a managed group; if that group is removed, EKS may lock these nodes out until the end of that apply", g.Name)
 		}
 	}
 	return nil

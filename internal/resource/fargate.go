@@ -107,12 +107,13 @@ func (c *Cluster) ensureFargateProfile(ctx context.Context, d *Diff, found []Res
 		return invalid("NoPrivateSubnets", "List private subnets in vpc.subnets.private, or in the profile's subnets.",
 			"Fargate profile %s has no private subnet to run pods in", p.Name)
 	}
+	digest := fargateDigest(want.PodExecutionRoleArn, want.Subnets, want.Selectors)
 	r, err := c.Pick(ctx, kind, c.owned(found), p.Name)
 	if err != nil {
 		return err
 	}
 	if r == nil {
-		d.Add(plan.Create, kind.Name, p.Name, "", func(ctx context.Context) error { return c.createFargateProfile(ctx, want) })
+		d.Add(plan.Create, kind.Name, p.Name, "", func(ctx context.Context) error { return c.createFargateProfile(ctx, want, digest) })
 		return nil
 	}
 	live, why := r.Raw.(*types.FargateProfile), ""
@@ -123,8 +124,7 @@ func (c *Cluster) ensureFargateProfile(ctx context.Context, d *Diff, found []Res
 			"EKS could not create Fargate profile %s: %s", p.Name, strings.Join(issues, "; "))
 	case live.Status == types.FargateProfileStatusCreateFailed, live.Status == types.FargateProfileStatusDeleteFailed, r.Deleting:
 		why = "it is " + string(live.Status)
-	case str(live.PodExecutionRoleArn) != str(want.PodExecutionRoleArn) || !sameSet(live.Subnets, want.Subnets) ||
-		!sameSet(mapped(live.Selectors, selectorKey), mapped(want.Selectors, selectorKey)):
+	case digest != fargateDigest(live.PodExecutionRoleArn, live.Subnets, live.Selectors) && digest != c.Life.Entry(kind.Name, p.Name).Note:
 		why = "a profile cannot be changed; its pods are deleted with it"
 	default:
 		c.Retag(d, kind, *r, want.Tags)
@@ -139,9 +139,9 @@ func (c *Cluster) ensureFargateProfile(ctx context.Context, d *Diff, found []Res
 	return nil
 }
 
-func (c *Cluster) createFargateProfile(ctx context.Context, input *eks.CreateFargateProfileInput) error {
+func (c *Cluster) createFargateProfile(ctx context.Context, input *eks.CreateFargateProfileInput, digest string) error {
 	name := str(input.FargateProfileName)
-	err := c.Try(ctx, Attempt{Kind: FargateProfiles().Name, Name: name, Note: hashOf(encoded(input)), Call: func(ctx context.Context, token *string) (string, error) {
+	err := c.Try(ctx, Attempt{Kind: FargateProfiles().Name, Name: name, Note: digest, Call: func(ctx context.Context, token *string) (string, error) {
 		input.ClientRequestToken = token
 		out, err := c.EKS.CreateFargateProfile(ctx, input)
 		if err != nil {
@@ -153,6 +153,12 @@ func (c *Cluster) createFargateProfile(ctx context.Context, input *eks.CreateFar
 		return err
 	}
 	return Begun{awaitFargate(name, "created")}
+}
+
+// fargateDigest covers all that cannot change. It is also kept in the entry,
+// so a profile that EKS reports in other words is not replaced over and over.
+func fargateDigest(role *string, subnets []string, selectors []types.FargateProfileSelector) string {
+	return hashOf(encoded([][]string{{str(role)}, union(subnets), union(mapped(selectors, selectorKey))}))
 }
 
 func selectorKey(s types.FargateProfileSelector) string {

@@ -88,7 +88,7 @@ func EnsureIdentityProviders(ctx context.Context, c *Cluster, d *Diff) (err erro
 		d.Add(plan.Create, kind.Name, oidcEntry, p.Name, func(ctx context.Context) error { return c.associateProvider(ctx, p) })
 	case r.Raw.(*types.OidcIdentityProviderConfig).Status != types.ConfigStatusActive:
 		d.Wait(step.Poll(time.Hour, "identity provider %s to settle", r.ID))
-	case !sameProvider(r.Raw.(*types.OidcIdentityProviderConfig), p):
+	case !sameProvider(r.Raw.(*types.OidcIdentityProviderConfig), p) && c.Life.Entry(kind.Name, oidcEntry).Note != providerDigest(p):
 		d.Add(plan.Replace, kind.Name, oidcEntry, p.Name+"; its users cannot sign in meanwhile", func(ctx context.Context) error {
 			return c.startUpdate(ctx, clusterUpdates, types.UpdateTypeDisassociateIdentityProviderConfig, "the removal of identity provider "+r.ID,
 				func(ctx context.Context, token *string) (*types.Update, error) {
@@ -99,6 +99,13 @@ func EnsureIdentityProviders(ctx context.Context, c *Cluster, d *Diff) (err erro
 		c.Retag(d, kind, *r, c.Tags(oidcEntry, p.Tags))
 	}
 	return nil
+}
+
+// providerDigest records what was asked for. Should EKS report a provider in
+// other words than the request's, it is then not replaced over and over.
+func providerDigest(p spec.IdentityProvider) string {
+	p.Tags = nil
+	return hashOf(encoded(p))
 }
 
 func sameProvider(live *types.OidcIdentityProviderConfig, p spec.IdentityProvider) bool {
@@ -112,7 +119,7 @@ func sameProvider(live *types.OidcIdentityProviderConfig, p spec.IdentityProvide
 func (c *Cluster) associateProvider(ctx context.Context, p spec.IdentityProvider) error {
 	return c.startUpdate(ctx, clusterUpdates, types.UpdateTypeAssociateIdentityProviderConfig, "identity provider "+p.Name,
 		func(ctx context.Context, token *string) (update *types.Update, err error) {
-			err = c.Try(ctx, Attempt{Kind: IdentityProviders().Name, Name: oidcEntry, Call: func(ctx context.Context, _ *string) (string, error) {
+			err = c.Try(ctx, Attempt{Kind: IdentityProviders().Name, Name: oidcEntry, Note: providerDigest(p), Call: func(ctx context.Context, _ *string) (string, error) {
 				out, err := c.EKS.AssociateIdentityProviderConfig(ctx, &eks.AssociateIdentityProviderConfigInput{
 					ClusterName: c.Name(), ClientRequestToken: token, Tags: c.Tags(oidcEntry, p.Tags),
 					Oidc: &types.OidcIdentityProviderConfigRequest{

@@ -103,8 +103,8 @@ func (a *Account) detachPolicies(ctx context.Context, role *string, managed, inl
 	return nil
 }
 
-// iamName is for a role or a profile. IAM ignores case, so two groups that
-// differ only in that need a hash to tell them apart.
+// iamName is for a role or a profile. IAM ignores case, so a group that is
+// renamed only in that needs a hash to tell its new role from the old.
 func (c *Cluster) iamName(entry string) string {
 	name := c.Head.Name + "-" + strings.ReplaceAll(entry, "/", "_")
 	if entry != strings.ToLower(entry) {

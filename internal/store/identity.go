@@ -17,6 +17,7 @@ func AdmittedNote(entry string) Note[Admitted] { return Note[Admitted]("admitted
 // Admitted is what Slipway may have given an access entry.
 type Admitted struct {
 	Policies  []string `json:"policies,omitempty"`
+	Groups    []string `json:"groups,omitempty"`
 	Usernames []string `json:"usernames,omitempty"`
 }
 
