@@ -61,6 +61,18 @@ func metered(prepare, story func(*rig)) (usage, error) {
 	return m.usage, err
 }
 
+// atRest makes a month of a quiet day. The day begins on the hour, so that no
+// metric has a 25th.
+func atRest(fleet []request) (usage, error) {
+	u, err := metered(func(r *rig) {
+		if len(fleet) > 0 {
+			r.do(fleet...)
+		}
+		r.Advance(2*time.Hour - r.Account.Elapsed()%time.Hour - time.Second)
+	}, func(r *rig) { r.Advance(day) })
+	return usage{tableBytes: u.tableBytes}.plus(u, month.Hours()/24), err
+}
+
 func (b *bench) cost() error {
 	template, err := fs.ReadFile(slipway.Files, "template.yaml")
 	if err != nil {
@@ -70,17 +82,14 @@ func (b *bench) cost() error {
 	if err != nil {
 		return err
 	}
-	rest := func(r *rig) { r.Advance(month) }
-	idle, err := metered(func(*rig) {}, rest)
+	idle, err := atRest(nil)
 	if err != nil {
 		return err
 	}
-	// A month of sweeps over the fleet is slow to simulate, and each day is like the last.
-	held, err := metered(func(r *rig) { r.do(copies(b.basic, costFleet)...) }, func(r *rig) { r.Advance(day) })
+	held, err := atRest(copies(b.basic, costFleet))
 	if err != nil {
 		return err
 	}
-	held = usage{tableBytes: held.tableBytes + idle.tableBytes}.plus(held, month.Hours()/24)
 
 	// One life less the sweeps that ran meanwhile, whose cost is in the month at rest.
 	var lasted time.Duration

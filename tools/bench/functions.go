@@ -46,13 +46,13 @@ func (b *bench) functions() error {
 		return err
 	}
 	b.addSizes("Each function, stripped, for linux/arm64", 20, plain)
-	b.addSizes("The Kubernetes functions, likewise", 45, kubernetes)
+	b.addSizes("Each Kubernetes function, stripped, for linux/arm64", 45, kubernetes)
 
 	empty := &binary{Function: &template.Function{}, folder: "empty"}
 	all := slices.Concat([]*binary{empty}, plain, kubernetes)
 	const target = "≤ 3 times an empty function's"
 	if err := timeStarts(dir, all); errors.Is(err, exec.ErrNotFound) {
-		b.add("From start to first answer (real time)", target, false, "not measured: run tools/interop/install for aws-lambda-rie")
+		fmt.Fprintln(os.Stderr, "The functions' starts are NOT MEASURED: they need "+emulatorName+", which tools/interop/install fetches.")
 		return nil
 	} else if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (b *bench) functions() error {
 	for _, group := range []struct {
 		measure string
 		of      []*binary
-	}{{"Each function, from start to first answer (real time)", plain}, {"The Kubernetes functions, likewise", kubernetes}} {
+	}{{"Each function, from start to first answer (real time)", plain}, {"Each Kubernetes function, from start to first answer (real time)", kubernetes}} {
 		times, base := sampleOf(group.of, func(f *binary) float64 { return f.starts.min() }), empty.starts.min()
 		b.add(group.measure, target, times.max() <= 3*base, "%.1f to %.1f times: %.0f to %.0f ms against %.1f ms, each the least of %d",
 			times.min()/base, times.max()/base, times.min(), times.max(), base, tries)

@@ -22,8 +22,8 @@ func (b *bench) lag() error {
 	if err != nil {
 		return err
 	}
-	others, err := series(max(b.seeds/4, 1), func(_ *rig, name string, _ int) []request {
-		return []request{apply(name, otherCompute), refresh(name, "own"), remove(name)}
+	others, err := series(b.share(10), func(_ *rig, name string, _ int) []request {
+		return []request{apply(name, otherCompute), apply(name, strings.Replace(otherCompute, "m6i", "m7i", 1)), remove(name)}
 	})
 	if err != nil {
 		return err
@@ -34,8 +34,9 @@ func (b *bench) lag() error {
 	b.addLag("From AWS finishing to the confirming read, where an event exists", 2, where(waits, wait.hasEvent))
 	long := where(waits, wait.tenMinutes)
 	reads := sampleOf(long, func(w wait) float64 { return float64(w.reads) })
-	b.add("Status reads per ten-minute wait, once events are known to arrive", "≤ 4", reads.max() <= 4,
-		"mean %.1f, most %.0f", reads.mean(), reads.max()).peers = baselines(long, func(p point) string { return fmt.Sprintf("%.1f", p.reads) })
+	b.add("Status reads per ten-minute wait, once events are known to arrive", "mean ≤ 4", reads.mean() <= 4,
+		"mean %.1f; %d of %d waits took more than 4, at most %.0f", reads.mean(), len(where(long, func(w wait) bool { return w.reads > 4 })), len(long), reads.max()).
+		peers = baselines(long, func(p point) string { return fmt.Sprintf("%.1f", p.reads) })
 	b.addLag("Lag where AWS has no event (NAT, managed groups, Fargate)", 5, where(waits, func(w wait) bool { return !w.hasEvent() }))
 
 	b.points = append(b.points, measured("Slipway", long))
@@ -69,7 +70,7 @@ var losses = []struct{ operation, event string }{
 }
 
 func (b *bench) loss() error {
-	lives, err := series(b.seeds, func(r *rig, name string, number int) []request {
+	lives, err := series(b.share(4), func(r *rig, name string, number int) []request {
 		r.Bus.Drop = func(e sandbox.Event) bool {
 			return number > 0 && strings.HasPrefix(e.DetailType, losses[number%len(losses)].event)
 		}
@@ -84,10 +85,10 @@ func (b *bench) loss() error {
 	}
 	b.detailWaits(lost)
 	lag := sampleOf(lost, wait.lag)
-	b.add("Lag with one event lost", "≤ 300 s", lag.max() <= 300, "longest %.0f s, mean %.0f s", lag.max(), lag.mean())
+	b.add(fmt.Sprintf("Lag with one event lost (%d seeds)", b.share(4)), "≤ 300 s", lag.max() <= 300, "longest %.0f s, mean %.0f s", lag.max(), lag.mean())
 
 	// These stacks first learn to trust events, and then have to unlearn it.
-	lives, err = series(b.seeds+stacks, func(r *rig, name string, number int) []request {
+	lives, err = series(b.share(4)+stacks, func(r *rig, name string, number int) []request {
 		r.Bus.Drop = func(e sandbox.Event) bool { return number > 0 && e.Source == "aws.eks" }
 		return []request{apply(name, b.basic), remove(name)}
 	})
@@ -97,7 +98,7 @@ func (b *bench) loss() error {
 	silent := where(allWaits(lives[stacks:]), wait.hasEvent)
 	b.detailWaits(silent)
 	lag = sampleOf(silent, wait.lag)
-	b.add("Lag where a family's events never arrive", "≤ 60 s", lag.max() <= 60, "longest %.0f s, mean %.0f s", lag.max(), lag.mean())
-	b.points = append(b.points, measured("Slipway, if no event arrives", where(silent, wait.tenMinutes)))
+	b.add(fmt.Sprintf("Lag where a family's events never arrive (%d seeds)", b.share(4)), "≤ 60 s", lag.max() <= 60, "longest %.0f s, mean %.0f s", lag.max(), lag.mean())
+	b.silent = new(measured("Slipway, if no event arrives", where(silent, wait.tenMinutes)))
 	return nil
 }

@@ -16,6 +16,7 @@ func (b *bench) limits() error {
 	return errors.Join(
 		b.addLimits("A 500-node roll", func(r *rig) {
 			r.do(apply("big", bigGroup))
+			r.SSM.Publish(false)
 			if o := r.do(refresh("big", "big")); len(o.executions) <= 500 {
 				r.check(fmt.Errorf("only %d executions ran, so not every node was drained", len(o.executions)))
 			}

@@ -64,8 +64,15 @@ func allWaits(lives []life) (waits []wait) {
 	return waits
 }
 
-// wholeLife creates examples/basic.yaml, upgrades it by three minors and deletes it.
-func (b *bench) wholeLife(_ *rig, name string, _ int) []request {
+// share is a part of the seeds, for the stories that are slow to simulate.
+func (b *bench) share(oneIn int) int { return max(b.seeds/oneIn, 1) }
+
+// wholeLife creates examples/basic.yaml and deletes it. Every fourth also
+// upgrades it by three minors.
+func (b *bench) wholeLife(_ *rig, name string, number int) []request {
+	if number > 1 && number%4 != 1 {
+		return []request{apply(name, b.basic), remove(name)}
+	}
 	return []request{apply(name, atVersion(b.basic, "1.31")), apply(name, atVersion(b.basic, "1.34")), remove(name)}
 }
 

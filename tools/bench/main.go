@@ -7,11 +7,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
 )
+
+const allSeeds, wholeFleet = 200, 200
 
 // bench holds the settings of one run, and gathers its results.
 type bench struct {
@@ -49,10 +52,10 @@ func run() error {
 	}
 	b := &bench{}
 	rows := flag.String("rows", strings.Join(names, ","), "which rows to measure")
-	write := flag.Bool("write", false, "also put the results in "+manual+" and "+plotFile)
+	write := flag.Bool("write", false, "also put these rows in "+manual+" and "+plotFile)
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
-	flag.IntVar(&b.seeds, "seeds", 200, "seeds for the lag, loss and path rows")
-	flag.IntVar(&b.fleet, "fleet", 200, "clusters in the throttle row; scale compares it with ten times as many")
+	flag.IntVar(&b.seeds, "seeds", allSeeds, "seeds for the lag, loss and path rows")
+	flag.IntVar(&b.fleet, "fleet", wholeFleet, "clusters in the throttle row; scale compares it with ten times as many")
 	flag.BoolVar(&b.verbose, "v", false, "print the details behind the rows")
 	flag.Parse()
 
@@ -67,8 +70,8 @@ func run() error {
 		return fmt.Errorf("unexpected argument %q; choose rows with -rows", flag.Arg(0))
 	case b.seeds < 1 || b.fleet < 1:
 		return errors.New("-seeds and -fleet must be at least 1")
-	case *write && slices.ContainsFunc(names, func(n string) bool { return !slices.Contains(chosen, n) }):
-		return errors.New("-write replaces the whole table, so it needs every row")
+	case *write && (b.seeds != allSeeds || b.fleet != wholeFleet):
+		return errors.New("-write needs the default -seeds and -fleet, which the manual states")
 	}
 	basic, err := os.ReadFile("examples/basic.yaml")
 	if err != nil {
@@ -86,6 +89,8 @@ func run() error {
 		defer pprof.StopCPUProfile()
 	}
 
+	debug.SetGCPercent(300) // the simulation is mostly short-lived garbage
+
 	// One section's failure must not hide what the others found.
 	for _, s := range sections {
 		if slices.Contains(chosen, s.name) {
@@ -97,8 +102,8 @@ func run() error {
 		}
 	}
 	fmt.Print(b.report.String())
-	if err == nil && *write {
-		err = b.write()
+	if *write {
+		err = errors.Join(err, b.write())
 	}
 	return err
 }

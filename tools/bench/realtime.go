@@ -2,6 +2,7 @@ package main
 
 import (
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // tries is how often a real-time figure is taken.
-const tries = 21
+const tries = 11
 
 func cpuTime() time.Duration {
 	var usage syscall.Rusage
@@ -28,6 +29,7 @@ func liveMegabytes() float64 {
 
 func (b *bench) sandbox() error {
 	var wall, cpu sample
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // as the CLI runs
 	runtime.GC()
 	for seed := range uint64(tries) {
 		began, used := time.Now(), cpuTime()

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -20,8 +21,10 @@ type row struct {
 }
 
 type report struct {
-	rows   []row
+	rows []row
+	// points and silent, which is Slipway without events, make the plot.
 	points []point
+	silent *point
 	costs  string
 }
 
@@ -60,31 +63,42 @@ func markdown(lines [][]string) string {
 	return text.String()
 }
 
+// write updates the manual with what was measured, and leaves the rest.
 func (r *report) write() error {
 	old, err := os.ReadFile(manual)
 	if err != nil {
 		return err
 	}
-	page, err := fill(string(old), "results", r.table())
+	page, err := merge(string(old), "results", r.table())
 	if err == nil {
-		page, err = fill(page, "costs", r.costs)
+		page, err = merge(page, "costs", r.costs)
 	}
 	if err == nil {
 		err = os.WriteFile(manual, []byte(page), 0o644)
 	}
-	if err != nil {
+	if err != nil || r.points == nil || r.silent == nil {
 		return err
 	}
-	return os.WriteFile(plotFile, []byte(plot(r.points)), 0o644)
+	return os.WriteFile(plotFile, []byte(plot(append(r.points, *r.silent))), 0o644)
 }
 
-// fill replaces what stands between a pair of comments.
-func fill(page, name, text string) (string, error) {
-	opening, closing := "<!-- "+name+" -->\n", "<!-- end of "+name+" -->"
+// merge puts a table's lines into the one between a pair of comments, each in
+// place of the line with the same first cell, or else at the end.
+func merge(page, name, table string) (string, error) {
+	opening, closing := "<!-- "+name+" -->\n\n", "\n<!-- end of "+name+" -->"
 	before, rest, _ := strings.Cut(page, opening)
-	_, after, found := strings.Cut(rest, closing)
+	old, after, found := strings.Cut(rest, closing)
 	if !found {
 		return "", fmt.Errorf("%s lacks the comments %q and %q", manual, opening, closing)
 	}
-	return before + opening + "\n" + text + "\n" + closing + after, nil
+	lines := slices.Collect(strings.Lines(old))
+	for line := range strings.Lines(table) {
+		first := line[:strings.Index(line[1:], "|")+2]
+		if i := slices.IndexFunc(lines, func(l string) bool { return strings.HasPrefix(l, first) }); i >= 0 {
+			lines[i] = line
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	return before + opening + strings.Join(lines, "") + closing + after, nil
 }

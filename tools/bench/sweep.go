@@ -69,11 +69,11 @@ func (r *rig) store() *store.Store {
 // resources fill pages.
 func (b *bench) addSweep(measure string, small, large sweepRun) {
 	perPage := float64(large.reads-small.reads) / (float64(large.resources-small.resources) / awsPageSize)
-	b.add(fmt.Sprintf("%s: %d resources of %d clusters (1 seed)", measure, large.resources, large.clusters),
+	b.add(fmt.Sprintf(measure+" (1 seed)", large.clusters),
 		"list calls grow with pages; inside Lambda's 900 s or continued",
 		perPage <= 1.1 && large.report.State == store.SweepFinished && large.report.Failed == 0,
-		"%d reads, against %d for a tenth as many: %.2f for each page more; %s in %d × at most %.0f s",
-		large.reads, small.reads, perPage, strings.ToLower(string(large.report.State)), large.invocations, large.longest.Seconds())
+		"%d resources take %d reads, and a tenth as many %d: %.2f for each page more; %s in %d × at most %.0f s",
+		large.resources, large.reads, small.reads, perPage, strings.ToLower(string(large.report.State)), large.invocations, large.longest.Seconds())
 }
 
 // orphansEach is how many resources each cluster without a record has left.
@@ -94,7 +94,7 @@ func (b *bench) sweep() error {
 			return err
 		}
 	}
-	b.addSweep("A sweep of orphans", runs[0], runs[1])
+	b.addSweep("A sweep over the orphans of %d clusters", runs[0], runs[1])
 	return nil
 }
 
