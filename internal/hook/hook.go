@@ -69,16 +69,13 @@ type Hold struct {
 	Leaving          bool   `json:"leaving"`
 }
 
-// End lets the instance go on. A hold that is already over counts as ended.
-func (h Hold) End(ctx context.Context, client *autoscaling.Client, stack cloud.Stack, result Result) error {
+// End lets the instance go on, and reports whether the hook still held it.
+func (h Hold) End(ctx context.Context, client *autoscaling.Client, stack cloud.Stack, result Result) (bool, error) {
 	_, err := client.CompleteLifecycleAction(ctx, &autoscaling.CompleteLifecycleActionInput{
 		AutoScalingGroupName: &h.AutoScalingGroup, InstanceId: &h.Instance,
 		LifecycleHookName: new(Name(stack, h.Leaving)), LifecycleActionResult: new(string(result)),
 	})
-	if over(err) {
-		return nil
-	}
-	return err
+	return wasHeld(err)
 }
 
 // Renew starts the hook's time-out again, and reports whether it still holds
@@ -87,14 +84,14 @@ func (h Hold) Renew(ctx context.Context, client *autoscaling.Client, stack cloud
 	_, err := client.RecordLifecycleActionHeartbeat(ctx, &autoscaling.RecordLifecycleActionHeartbeatInput{
 		AutoScalingGroupName: &h.AutoScalingGroup, InstanceId: &h.Instance, LifecycleHookName: new(Name(stack, h.Leaving)),
 	})
-	if over(err) {
+	return wasHeld(err)
+}
+
+func wasHeld(err error) (bool, error) {
+	if cloud.NotFound(err) || cloud.Says(err, "ValidationError", "No active Lifecycle Action", "No Lifecycle Hook found") {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func over(err error) bool {
-	return cloud.NotFound(err) || cloud.Says(err, "ValidationError", "No active Lifecycle Action", "No Lifecycle Hook found")
 }
 
 // Terminate ends a retained instance, which no longer counts towards its

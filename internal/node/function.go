@@ -4,6 +4,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -109,7 +110,7 @@ func (l *look) run(ctx context.Context) error {
 	case !ours:
 		return l.finish(ctx)
 	case l.Elsewhere:
-		return l.report(ctx, l.Report.State, "a lifecycle hook that is not Slipway's holds it")
+		return l.standBy(ctx)
 	case !l.cluster.Guards(l.Group):
 		return l.pass(ctx)
 	case l.Leaving:
@@ -159,22 +160,43 @@ func (l *look) load(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	l.cluster = &resource.Cluster{Account: l.Account, Head: head}
+	// The life grows with a roll's batch, and a look needs only two of its notes.
+	l.cluster = &resource.Cluster{Account: l.Account, Head: head, Life: &store.Life{}}
 	l.cluster.Spec, err = spec.Decode(stored)
 	return true, err
 }
 
 // pass lets the instance go on.
-func (l *look) pass(ctx context.Context) (err error) {
-	if l.retained() {
-		err = hook.Terminate(ctx, l.AutoScaling, l.Instance)
-	} else {
-		err = l.End(ctx, l.AutoScaling, l.Stack, hook.Continue)
+func (l *look) pass(ctx context.Context) error {
+	if !l.retained() {
+		return l.end(ctx, hook.Continue)
 	}
-	if err != nil {
+	if err := hook.Terminate(ctx, l.AutoScaling, l.Instance); err != nil {
 		return err
 	}
 	return l.finish(ctx)
+}
+
+// end ends the hook. If that had ended already, another holds the instance, and
+// this execution stays so that no more are started for it.
+func (l *look) end(ctx context.Context, result hook.Result) error {
+	held, err := l.End(ctx, l.AutoScaling, l.Stack, result)
+	switch {
+	case err != nil:
+		return err
+	case held:
+		return l.finish(ctx)
+	}
+	l.Elsewhere = true
+	return l.standBy(ctx)
+}
+
+func (l *look) standBy(ctx context.Context) error {
+	state := store.NodeJoining
+	if l.Leaving {
+		state = store.NodeDraining
+	}
+	return l.report(ctx, cmp.Or(l.Report.State, state), "a lifecycle hook that is not Slipway's holds it")
 }
 
 // finish leaves an abandoned launch's report for the lease holder to count.

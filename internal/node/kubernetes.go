@@ -40,10 +40,7 @@ func (l *look) join(ctx context.Context) error {
 	if pointless, err := l.pointless(ctx); err != nil {
 		return err
 	} else if pointless {
-		if err := l.End(ctx, l.AutoScaling, l.Stack, hook.Abandon); err != nil {
-			return err
-		}
-		return l.finish(ctx)
+		return l.end(ctx, hook.Abandon)
 	}
 	if l.waited() < joinLimit {
 		if err == nil && l.waited() < usualJoin {
@@ -55,10 +52,7 @@ func (l *look) join(ctx context.Context) error {
 	if err := l.record(ctx, store.NodeAbandoned, reason); err != nil {
 		return err
 	}
-	if err := l.End(ctx, l.AutoScaling, l.Stack, hook.Abandon); err != nil {
-		return err
-	}
-	return l.finish(ctx)
+	return l.end(ctx, hook.Abandon)
 }
 
 // pointless reports whether the instance comes from a refresh that has been
@@ -96,7 +90,7 @@ func (l *look) drain(ctx context.Context) error {
 		return l.report(ctx, store.NodeRetained, reason)
 	case late && l.Forced.IsZero():
 		// The group's lifecycle policy retains the instance, and the drain goes on.
-		if err := l.End(ctx, l.AutoScaling, l.Stack, hook.Abandon); err != nil {
+		if _, err := l.End(ctx, l.AutoScaling, l.Stack, hook.Abandon); err != nil {
 			return err
 		}
 		if err := l.record(ctx, store.NodeRetained, reason); err != nil {

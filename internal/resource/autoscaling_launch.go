@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -101,5 +100,8 @@ func (l launchSettings) configuration() *types.DesiredConfiguration {
 }
 
 func (l launchSettings) String() string {
-	return "launch template version " + cmp.Or(l.template.Version, "to come")
+	if l.template.Version == "" {
+		return "a new launch template version"
+	}
+	return "launch template version " + l.template.Version
 }

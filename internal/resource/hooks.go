@@ -100,7 +100,7 @@ func (c *Cluster) removeLaunchHook(ctx context.Context, g *types.AutoScalingGrou
 			result = hook.Continue
 		}
 		held := hook.Hold{AutoScalingGroup: str(g.AutoScalingGroupName), Instance: str(i.InstanceId)}
-		if err := held.End(ctx, c.AutoScaling, c.Stack, result); err != nil {
+		if _, err := held.End(ctx, c.AutoScaling, c.Stack, result); err != nil {
 			return err
 		}
 	}
