@@ -15,6 +15,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/leftover/firewall"
 	"github.com/slipway-eks/slipway/internal/resource"
 	"github.com/slipway-eks/slipway/internal/store"
 )
@@ -121,7 +122,7 @@ func (s *search) securityGroups(ctx context.Context) error {
 					aws.ToString(users[0].NetworkInterfaceId), aws.ToString(users[0].Description)))
 			}
 			for _, holder := range all {
-				if err := s.revokeRulesOn(ctx, id, holder); err != nil {
+				if err := firewall.Unlink(ctx, s.EC2, holder, id); err != nil {
 					return err
 				}
 			}
@@ -147,34 +148,4 @@ func (s *search) makerOf(g types.SecurityGroup) string {
 		return "Kubernetes"
 	}
 	return ""
-}
-
-// revokeRulesOn takes a group out of another's rules, and leaves the rest.
-func (s *search) revokeRulesOn(ctx context.Context, id string, holder types.SecurityGroup) error {
-	if aws.ToString(holder.GroupId) == id {
-		return nil
-	}
-	if rules := naming(id, holder.IpPermissions); len(rules) > 0 {
-		_, err := s.EC2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: holder.GroupId, IpPermissions: rules})
-		if err := cloud.IgnoreNotFound(err); err != nil {
-			return err
-		}
-	}
-	if rules := naming(id, holder.IpPermissionsEgress); len(rules) > 0 {
-		_, err := s.EC2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: holder.GroupId, IpPermissions: rules})
-		return cloud.IgnoreNotFound(err)
-	}
-	return nil
-}
-
-// naming cuts permissions, which EC2 merges by port, down to one group's part.
-func naming(id string, permissions []types.IpPermission) (rules []types.IpPermission) {
-	for _, p := range permissions {
-		if slices.ContainsFunc(p.UserIdGroupPairs, func(pair types.UserIdGroupPair) bool { return aws.ToString(pair.GroupId) == id }) {
-			rules = append(rules, types.IpPermission{
-				IpProtocol: p.IpProtocol, FromPort: p.FromPort, ToPort: p.ToPort, UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: &id}},
-			})
-		}
-	}
-	return rules
 }

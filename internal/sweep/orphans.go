@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/leftover/firewall"
 	"github.com/slipway-eks/slipway/internal/resource"
 	"github.com/slipway-eks/slipway/internal/step"
 	"github.com/slipway-eks/slipway/internal/store"
@@ -66,6 +68,9 @@ func (r *run) sweepLife(ctx context.Context, s *survey, l *life, kinds []*resour
 					return &step.Wait{Reason: awaited + " to go first"}
 				}
 				if err := r.stillOrphaned(ctx, l, res); err != nil {
+					return err
+				}
+				if err := r.freeClusterGroup(ctx, l, res); err != nil {
 					return err
 				}
 				return k.Remove(ctx, r.Account, res)
@@ -123,6 +128,23 @@ func (r *run) stillOrphaned(ctx context.Context, l *life, res resource.Resource)
 		return changed
 	}
 	return nil
+}
+
+// freeClusterGroup lets EKS take its own security group away with a control
+// plane. That group lacks the tags, so the sweeper could never delete it, and
+// it would hold the VPC for good.
+func (r *run) freeClusterGroup(ctx context.Context, l *life, res resource.Resource) error {
+	plane, ok := res.Raw.(*types.Cluster)
+	if !ok || plane.ResourcesVpcConfig == nil {
+		return nil
+	}
+	holders, err := resource.SecurityGroups().Find(ctx, r.Account, resource.Scope{Installation: r.installation.ID, UID: l.uid})
+	for _, holder := range holders {
+		if _, kept := holder.Tags[resource.TagKeep]; !kept && err == nil {
+			err = firewall.Unlink(ctx, r.EC2, holder.Raw.(ec2types.SecurityGroup), aws.ToString(plane.ResourcesVpcConfig.ClusterSecurityGroupId))
+		}
+	}
+	return err
 }
 
 // settle judges one resource, carries the verdict out, and reports it. Remove
