@@ -1,0 +1,99 @@
+package scenario_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/slipway-eks/slipway/internal/scenario"
+	"github.com/slipway-eks/slipway/internal/spec"
+)
+
+var retiredVersion = regexp.MustCompile(`(?m)^  version: ['"]1\.[12][0-9]['"]`)
+
+// Two of eksctl's examples have placeholders that no account could satisfy.
+var eksctlPlaceholders = strings.NewReplacer(
+	"arn:aws:iam:11111:", "arn:aws:iam::11111:",
+	// Subnets that exist cannot be in a VPC that does not.
+	"  controlPlaneSubnetIDs: [subnet-1234, subnet-5678]",
+	"  controlPlaneSubnetIDs: [subnet-1234, subnet-5678]\n  subnets: {public: {a: {id: subnet-1234}, b: {id: subnet-5678}}}",
+)
+
+func TestEksctlsExamplesAreCreatedAndDeleted(t *testing.T) {
+	t.Parallel()
+	corpus := os.Getenv("SLIPWAY_CORPUS")
+	if corpus == "" {
+		t.Skip("SLIPWAY_CORPUS is not set")
+	}
+	valid := 0
+	for _, path := range scenario.Must(filepath.Glob(filepath.Join(corpus, "eksctl", "*.yaml"))) {
+		text := string(scenario.Must(os.ReadFile(path)))
+		if _, err := spec.Parse([]byte(text), spec.Options{KeepKeyPaths: true}); err != nil {
+			continue
+		}
+		valid++
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			liveAFile(t, retiredVersion.ReplaceAllString(eksctlPlaceholders.Replace(text), `  version: "1.34"`))
+		})
+	}
+	if valid < 28 {
+		t.Errorf("only %d files validate", valid)
+	}
+}
+
+func TestOurExamplesAreCreatedAndDeleted(t *testing.T) {
+	t.Parallel()
+	paths := scenario.Must(filepath.Glob("../../examples/*.yaml"))
+	if len(paths) == 0 {
+		t.Fatal("there are no examples")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			liveAFile(t, string(scenario.Must(os.ReadFile(path))))
+		})
+	}
+}
+
+// liveAFile takes a file from its first plan to its deletion, in an account
+// that has whatever the file refers to.
+func liveAFile(t *testing.T, text string) {
+	readKey := false
+	c, err := spec.Parse([]byte(text), spec.Options{ReadFile: func(string) ([]byte, error) {
+		readKey = true
+		return []byte(usersKey), nil
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if readKey { // as the CLI sends it
+		text = string(scenario.Must(json.Marshal(c)))
+	}
+	s, name := scenario.New(t, scenario.Region(c.Metadata.Region), usersRolesPassable), c.Metadata.Name
+	lendIdentities(s, text)
+	if c.VPC.Existing() {
+		lendVPC(s, c.VPC)
+	}
+	for _, g := range c.Groups() {
+		if g.SSH.PublicKeyName != "" {
+			s.EC2.SeedKeyPair(g.SSH.PublicKeyName)
+		}
+	}
+	before := s.Inventory()
+
+	if len(s.Plan(name, text).Changes) == 0 || len(s.Start().Changes()) > 0 {
+		t.Errorf("the first plan is empty, or called %v", s.Start().Changes())
+	}
+	s.Converge(name, text)
+	mustBeSettled(t, s, name, text)
+	if c.Slipway.DeletionProtection {
+		s.Converge(name, strings.Replace(text, "deletionProtection: true", "deletionProtection: false", 1))
+	}
+	s.Destroy(name)
+	s.Advance(s.EKS.Durations.AutoModeProfile) // EKS's own, which it removes late
+	mustHoldOnly(t, s, before)
+}
