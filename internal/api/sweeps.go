@@ -87,7 +87,7 @@ func (s *server) getSweep(ctx context.Context, in *struct {
 }) (*sweepReply, error) {
 	sweep, err := s.store.Sweep(ctx, in.ID)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, refuse(http.StatusNotFound, "SweepNotFound", "there is no report of the sweep %s; reports last 14 days, and `slipway sweep --dry-run` makes a new one", in.ID)
+		return nil, refuse(http.StatusNotFound, "SweepNotFound", "there is no report of the sweep %s; reports last 14 days, and `slipway sweep` makes a new one", in.ID)
 	} else if err != nil {
 		return nil, err
 	}
