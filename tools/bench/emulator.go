@@ -26,7 +26,7 @@ func timeStarts(dir string, functions []*binary) error {
 			return err
 		}
 	}
-	if err := build("go", "build", "-ldflags", "-s -w", "-o", dir, "./functions/...", "./tools/bench/empty"); err != nil {
+	if err := build("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", dir, "./functions/...", "./tools/bench/empty"); err != nil {
 		return err
 	}
 	// A refusal that the SDK does not retry keeps AWS's own time out of the figure.
