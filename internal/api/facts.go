@@ -8,10 +8,7 @@ import (
 	"github.com/slipway-eks/slipway/internal/store"
 )
 
-const (
-	versionField     = "metadata.version"
-	kindControlPlane = "eks:cluster"
-)
+const versionField = "metadata.version"
 
 // facts are what a life has settled that its spec may not say.
 type facts struct {
@@ -56,7 +53,7 @@ func (f facts) compare(old, next *spec.Cluster) spec.Transition {
 }
 
 func (f facts) mendable(fault spec.Fault) bool {
-	if !f.stopped || f.made[kindControlPlane] {
+	if !f.stopped || f.made[store.KindControlPlane] {
 		return false
 	}
 	switch fault.Field {

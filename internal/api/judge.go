@@ -36,7 +36,7 @@ func (s *server) parse(in *SpecInput) (*spec.Cluster, error) {
 			"is %[1]s, but this stack manages %[2]s; use a Slipway stack in %[1]s (--region %[1]s), or change the file", region, stack.Region)})
 	}
 	if len(faults) > 0 {
-		return nil, invalid(Locate(in.RawBody, faults))
+		return nil, invalid(spec.Locate(in.RawBody, faults))
 	}
 	return c, nil
 }
@@ -93,7 +93,7 @@ func (s *server) judge(ctx context.Context, in *SpecInput, h *store.Head, next *
 		t.Faults = append(t.Faults, faults...)
 	}
 	if len(t.Faults) > 0 {
-		return v, invalid(Locate(in.RawBody, t.Faults))
+		return v, invalid(spec.Locate(in.RawBody, t.Faults))
 	}
 	for _, name := range t.Removed {
 		v.confirm = append(v.confirm, "removes the node group "+name)

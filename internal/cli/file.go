@@ -137,7 +137,7 @@ func (f *specFile) blame(err error) error {
 	_, err = spec.Parse(f.data, options)
 	own, _ := errors.AsType[spec.Faults](err)
 
-	faults := api.Locate(f.data, p.Errors)
+	faults := spec.Locate(f.data, p.Errors)
 	for i, fault := range faults {
 		if j := slices.IndexFunc(own, func(o spec.Fault) bool { return o.Message == fault.Message }); j >= 0 {
 			faults[i] = own[j]

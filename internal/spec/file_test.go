@@ -111,9 +111,7 @@ func TestUnreadableAndOversizedFilesAreRefused(t *testing.T) {
 		"Latin-1":       {header + "# caf\xe9\n", "line 4: this line is not valid UTF-8"},
 		"binary":        {"PK\x03\x04", "control character"},
 		"tabs":          {header + "vpc:\n\tid: vpc-1\n", "not tabs"},
-		"tab in text":   {header + "x-a: b\tc\n", "line 4: this line has a tab"},
-		"tab in quotes": {header + "x-a: \"b\tc\"\n", "line 4: this line has a tab"},
-		"empty item":    {header + "nodeGroups:\n-\nname: g\n", "line 5: this list item is empty"},
+		"empty item":    {header + "nodeGroups:\n-\nname: g\n", "line 5: nodeGroups[0]: is empty"},
 		"long list":     {header + "nodeGroups: [" + strings.Repeat("{name: g},", 2000) + "]", "nodeGroups: has more than 1000 entries"},
 		"open quote":    {header + "vpc: {id: 'vpc-1}\n", "line 4: not valid YAML"},
 		"template":      {header + "vpc:\n  id: {{ .Values.vpc }}\n", "line 5"},
@@ -128,7 +126,7 @@ func TestUnreadableAndOversizedFilesAreRefused(t *testing.T) {
 		"deep indents":  {lines(70, func(i int) string { return strings.Repeat(" ", i) + "a:" }), "more than 64 levels"},
 		"deep aliases":  {"a0: &a0 x\n" + lines(70, func(i int) string { return fmt.Sprintf("a%d: &a%[1]d [*a%d]", i+1, i) }), "more than 64 levels"},
 		"wide map":      {lines(20_000, func(i int) string { return fmt.Sprintf("k%d:", i) }), "more than 1000 entries"},
-		"long key":      {strings.Repeat("k", 100_000) + ": [" + strings.Repeat("1,", 30_000) + "]", "longer than 1024"},
+		"long key":      {strings.Repeat("k", 100_000) + ": [" + strings.Repeat("1,", 30_000) + "]", "not valid YAML"},
 		"alias bomb": {"a0: &a0 [x, x]\n" + lines(30, func(i int) string {
 			return fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]", i+1, i)
 		}), "aliases expand"},
@@ -174,4 +172,15 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestPlainTextKeepsItsColonsAndTabs(t *testing.T) {
+	const policy, script = "arn:aws:iam::aws:policy/ReadOnlyAccess", "cut -d '\t' -f 1"
+	c, err := Parse([]byte(header+"nodeGroups:\n- {name: g, iam: {attachPolicyARNs: ["+policy+"]}, preBootstrapCommands: ["+script+"]}\n"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if g := c.Group("g"); g.IAM.AttachPolicyARNs[0] != policy || g.PreBootstrapCommands[0] != script {
+		t.Errorf("read %q and %q", g.IAM.AttachPolicyARNs, g.PreBootstrapCommands)
+	}
 }

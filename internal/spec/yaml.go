@@ -2,79 +2,93 @@ package spec
 
 import (
 	"errors"
+	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v3"
 )
 
-// maxExpansion bounds what aliases add, in bytes of text plus nodeWeight for each value.
+// maxEntries bounds one list or map, and maxExpansion what aliases add, in bytes of text plus nodeWeight for each value.
 const (
+	maxEntries   = 1000
 	maxExpansion = 1 << 20
 	nodeWeight   = 8
 )
 
-func readYAML(text string) (root *node, fault *Fault) {
-	// The parser panics on some malformed input.
-	defer func() {
-		if recover() != nil {
-			root, fault = nil, faultAt(0, "the file is not valid YAML; check its indentation, quotes and brackets")
-		}
-	}()
-	documents, fault := tokenize(text)
-	if fault != nil {
-		return nil, fault
-	}
-	root = &node{}
-	for _, tokens := range documents {
-		file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-		if err != nil {
+// The parser refuses a file that declares YAML 1.2, though it reads one correctly.
+var versionDirective = regexp.MustCompile(`(?m)^%YAML 1\.2\b`)
+
+// readYAML uses the parser that eksctl's own descends from, so that the two accept the same files.
+func readYAML(text string) (*node, *Fault) {
+	text = versionDirective.ReplaceAllString(text, "")
+	root, decoder := &node{}, yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
 			return nil, syntaxFault(text, err)
 		}
-		for _, document := range file.Docs {
-			r := resolver{anchors: map[string]anchor{}}
-			n, fault := r.resolve(document.Body, 0)
-			switch {
-			case fault != nil:
-				return nil, fault
-			case n.kind == nullNode:
-			case root.kind != nullNode:
-				return nil, faultAt(n.line, "a second document starts here; keep one ClusterConfig per file")
-			default:
-				root = n
-			}
+		r := resolver{anchors: map[*yaml.Node]anchor{}}
+		n, fault := r.resolve(document.Content[0], 0)
+		switch {
+		case fault != nil:
+			return nil, fault
+		case n.kind == nullNode:
+		case root.kind != nullNode:
+			return nil, faultAt(n.line, "a second document starts here; keep one ClusterConfig per file")
+		default:
+			root = n
 		}
 	}
-	return root, nil
 }
 
+// The parser's errors are text alone.
+var (
+	syntaxPattern        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	unknownAnchorPattern = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
+)
+
 func syntaxFault(text string, err error) *Fault {
-	syntax, ok := errors.AsType[yaml.Error](err)
-	if !ok || syntax.GetToken() == nil {
-		return faultAt(0, "the file is not valid YAML (%s); check its indentation, quotes and brackets", quote(err.Error()))
+	parts, lines := syntaxPattern.FindStringSubmatch(err.Error()), strings.Split(text, "\n")
+	line, _ := strconv.Atoi(parts[1]) // zero if the parser names none
+	if strings.HasPrefix(parts[2], "exceeded max depth") {
+		return tooDeep(line)
 	}
-	line := syntax.GetToken().Position.Line
-	cure := "check the indentation, quotes and brackets here and just above"
-	if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) {
-		switch source := lines[line-1]; {
-		case variablePattern.MatchString(source):
-			cure = unexpanded(source)
-		case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
-			cure = "indent with spaces, not tabs"
-		case strings.ContainsRune(source, '\u00a0'):
-			cure = "replace the no-break spaces on this line with ordinary ones"
+	if name := unknownAnchorPattern.FindStringSubmatch(parts[2]); name != nil {
+		return noAnchor(name[1], 1+slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "*"+name[1]) }))
+	}
+	// It names the line where the broken construct began, which may be the one before.
+	for at := max(line, 1); at <= min(line+2, len(lines)); at++ {
+		if cure := cureFor(lines[at-1]); cure != "" {
+			return faultAt(at, "not valid YAML (%s); %s", quote(parts[2]), cure)
 		}
 	}
-	return faultAt(line, "not valid YAML (%s); %s", quote(syntax.GetMessage()), cure)
+	return faultAt(line, "not valid YAML (%s); check the indentation, quotes and brackets from here on", quote(parts[2]))
+}
+
+func cureFor(source string) string {
+	switch {
+	case variablePattern.MatchString(source):
+		return unexpanded(source)
+	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
+		return "indent with spaces, not tabs"
+	case strings.ContainsRune(source, '\u00a0'):
+		return "replace the no-break spaces on this line with ordinary ones"
+	}
+	return ""
+}
+
+func noAnchor(name string, line int) *Fault {
+	return faultAt(line, "%s refers to no anchor; define it above, or put the text in quotes", quote("*"+name))
 }
 
 // resolver turns the parser's tree into nodes. An alias shares its anchor's node, and is charged its weight.
 type resolver struct {
-	anchors          map[string]anchor
+	anchors          map[*yaml.Node]anchor
 	weight, expanded int
 	deepest          int
 }
@@ -84,110 +98,94 @@ type anchor struct {
 	weight, height int
 }
 
-func (r *resolver) resolve(from ast.Node, depth int) (*node, *Fault) {
-	if from == nil {
-		return &node{}, nil
+func (r *resolver) resolve(from *yaml.Node, depth int) (*node, *Fault) {
+	if from.Anchor == "" {
+		return r.value(from, depth)
 	}
-	n := &node{line: from.GetToken().Position.Line, text: from.GetToken().Value}
+	weight, deepest := r.weight, r.deepest
+	r.deepest = depth
+	n, fault := r.value(from, depth)
+	r.anchors[from] = anchor{node: n, weight: r.weight - weight, height: r.deepest - depth}
+	r.deepest = max(r.deepest, deepest)
+	return n, fault
+}
+
+var coreTagPattern = regexp.MustCompile(`^!!(str|int|float|bool|null|map|seq|merge)$`)
+
+func (r *resolver) value(from *yaml.Node, depth int) (*node, *Fault) {
+	n := &node{line: from.Line, text: from.Value}
 	if depth > maxDepth {
 		return nil, tooDeep(n.line)
 	}
+	if from.Style&yaml.TaggedStyle != 0 && !coreTagPattern.MatchString(from.Tag) {
+		return nil, faultAt(n.line, "the YAML tag %s means nothing in a ClusterConfig; write the value itself", quote(from.Tag))
+	}
 	r.deepest = max(r.deepest, depth)
-	switch from := from.(type) {
-	case *ast.AnchorNode:
-		return r.anchor(from, depth)
-	case *ast.AliasNode:
-		return r.alias(from.Value.GetToken().Value, n.line, depth)
-	case *ast.TagNode:
-		return r.tagged(from, depth)
-	case *ast.MappingKeyNode:
-		return r.resolve(from.Value, depth)
-	case *ast.MappingValueNode:
-		return r.mapping([]*ast.MappingValueNode{from}, n.line, depth)
-	case *ast.MappingNode:
-		return r.mapping(from.Values, n.line, depth)
-	case *ast.SequenceNode:
+	switch {
+	case from.Kind == yaml.AliasNode:
+		return r.alias(from, depth)
+	case from.Kind == yaml.MappingNode:
+		return r.mapping(from, depth)
+	case from.Kind == yaml.SequenceNode:
 		n.kind = listNode
-		for _, value := range from.Values {
+		for _, value := range from.Content {
 			item, fault := r.resolve(value, depth+1)
 			if fault != nil {
 				return nil, fault
 			}
 			n.items = append(n.items, item)
 		}
-	case *ast.NullNode:
+	case from.Tag == "!!null":
 		n.text = ""
-	case *ast.BoolNode:
-		n.kind, n.text = boolNode, strconv.FormatBool(from.Value)
-	case *ast.IntegerNode, *ast.FloatNode:
+	case from.Tag == "!!bool":
+		n.kind, n.text = boolNode, strings.ToLower(n.text)
+	case from.Tag == "!!int" || from.Tag == "!!float":
 		n.kind = numberNode
-	case *ast.LiteralNode:
-		n.kind, n.text = stringNode, from.Value.Value
 	default:
-		n.kind, n.plain = stringNode, from.GetToken().Type == token.StringType
+		n.kind, n.plain = stringNode, from.Style == 0
 	}
 	r.weight += nodeWeight + len(n.text)
 	return n, nil
 }
 
-func (r *resolver) anchor(from *ast.AnchorNode, depth int) (*node, *Fault) {
-	weight, deepest := r.weight, r.deepest
-	r.deepest = depth
-	n, fault := r.resolve(from.Value, depth)
-	r.anchors[from.Name.GetToken().Value] = anchor{node: n, weight: r.weight - weight, height: r.deepest - depth}
-	r.deepest = max(r.deepest, deepest)
-	return n, fault
-}
-
-func (r *resolver) alias(name string, line, depth int) (*node, *Fault) {
-	a, ok := r.anchors[name]
-	if !ok {
-		return nil, faultAt(line, "%s refers to no anchor; define it above, or put the text in quotes", quote("*"+name))
+func (r *resolver) alias(from *yaml.Node, depth int) (*node, *Fault) {
+	a, ok := r.anchors[from.Alias]
+	if !ok { // it lies inside its own anchor, or that is in another document
+		return nil, noAnchor(from.Value, from.Line)
 	}
 	r.weight += a.weight
 	r.expanded += a.weight
 	r.deepest = max(r.deepest, depth+a.height)
 	if r.expanded > maxExpansion {
-		return nil, faultAt(line, "the aliases expand to more than %d KiB; repeat less", maxExpansion>>10)
+		return nil, faultAt(from.Line, "the aliases expand to more than %d KiB; repeat less", maxExpansion>>10)
 	}
 	if r.deepest > maxDepth {
-		return nil, tooDeep(line)
+		return nil, tooDeep(from.Line)
 	}
 	return a.node, nil
 }
 
-var coreTagPattern = regexp.MustCompile(`^!!(str|int|float|bool|null|map|seq|merge)$`)
-
-func (r *resolver) tagged(from *ast.TagNode, depth int) (*node, *Fault) {
-	tag := from.Start.Value
-	if !coreTagPattern.MatchString(tag) {
-		return nil, faultAt(from.Start.Position.Line, "the YAML tag %s means nothing in a ClusterConfig; write the value itself", quote(tag))
-	}
-	n, fault := r.resolve(from.Value, depth)
-	if fault == nil && tag == "!!str" && n.scalar() {
-		n = &node{kind: stringNode, line: n.line, text: n.text}
-	}
-	return n, fault
-}
-
 // mapping applies merge keys: a map's own keys win, then the earlier of the merged maps.
-func (r *resolver) mapping(pairs []*ast.MappingValueNode, line, depth int) (*node, *Fault) {
-	n := &node{kind: mapNode, line: line}
+func (r *resolver) mapping(from *yaml.Node, depth int) (*node, *Fault) {
+	n := &node{kind: mapNode, line: from.Line}
 	r.weight += nodeWeight
+	if len(from.Content) > 2*maxEntries {
+		return nil, faultAt(n.line, "this map has more than %d entries; remove some", maxEntries)
+	}
 	has := map[string]bool{}
 	var merges []*node
-	for _, pair := range pairs {
-		key, fault := r.resolve(pair.Key, depth+1)
+	for pair := range slices.Chunk(from.Content, 2) {
+		key, fault := r.resolve(pair[0], depth+1)
 		if fault != nil {
 			return nil, fault
 		}
-		value, fault := r.resolve(pair.Value, depth+1)
+		value, fault := r.resolve(pair[1], depth+1)
 		switch {
 		case fault != nil:
 			return nil, fault
 		case !key.scalar():
 			return nil, faultAt(key.line, "a key must be text; if this is a template, render it first")
-		case !pair.Key.IsMergeKey():
+		case pair[0].Tag != "!!merge":
 			has[key.text] = true
 			n.entries = append(n.entries, entry{key: key.text, line: key.line, value: value})
 		case value.kind == listNode:

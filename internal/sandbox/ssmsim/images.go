@@ -80,9 +80,6 @@ func (s *Service) Publish(broken bool) Release {
 	return r
 }
 
-// Releases lists what has been published, oldest first.
-func (s *Service) Releases() []Release { return slices.Clone(s.releases) }
-
 // Image finds the image for an EKS amiType, a Kubernetes minor and a release
 // version as EKS writes it. An empty release means the newest.
 func (s *Service) Image(amiType, minor, release string) (ec2sim.Image, bool) {
