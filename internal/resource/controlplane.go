@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	kindControlPlane  = "eks:cluster"
+	kindControlPlane  = store.KindControlPlane
 	controlPlaneName  = "cluster"
 	controlPlaneLimit = 2 * time.Hour
 )

@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// The kinds whose entries hold a cluster's outputs.
+// The kinds whose entries are read outside package resource.
 const (
 	KindVPC           = "ec2:vpc"
 	KindSubnet        = "ec2:subnet"
 	KindSecurityGroup = "ec2:security-group"
 	KindRole          = "iam:role"
+	KindControlPlane  = "eks:cluster"
 	KindOIDCProvider  = "iam:oidc-provider"
 )
 

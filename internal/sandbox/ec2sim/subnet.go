@@ -15,7 +15,6 @@ import (
 type Subnet struct {
 	ID, VPCID, Zone, ZoneID, CIDR string
 	MapPublicIP                   bool
-	FreeAddresses                 int
 	Tags                          map[string]string
 }
 
@@ -37,7 +36,7 @@ func (s *Service) Subnet(id string) (Subnet, bool) {
 	if !ok {
 		return Subnet{}, false
 	}
-	return Subnet{n.id, n.vpcID, n.zone.Name, n.zone.ID, n.cidr.String(), n.mapPublicIP, n.free(), maps.Clone(n.tags)}, true
+	return Subnet{n.id, n.vpcID, n.zone.Name, n.zone.ID, n.cidr.String(), n.mapPublicIP, maps.Clone(n.tags)}, true
 }
 
 func (s *Service) newSubnet(c *service.Caller, v *vpc, spec Subnet) (*subnet, error) {

@@ -40,13 +40,6 @@ func (s *Service) AddTemplateVersion(id string, data TemplateData) (TemplateVers
 	return s.addVersion(nil, t, data, "").TemplateVersion, nil
 }
 
-// RemoveTemplate does nothing if the template has gone.
-func (s *Service) RemoveTemplate(id string) {
-	if t, ok := get[*template](s, id); ok {
-		s.remove(t)
-	}
-}
-
 func (s *Service) templateNamed(name string) *template {
 	return first[*template](s, templates, "launch-template-name", name)
 }
