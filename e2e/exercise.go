@@ -59,6 +59,7 @@ func (t *trial) exercise(ctx context.Context) error {
 		}
 	}
 	found, err := remains.Find(ctx, t.aws, t.clues...)
+	t.clues = append(t.clues, found["volume"]...) // Once detached, one may mention nothing.
 	if lacking := found.Lacks(); err == nil && len(lacking) > 0 {
 		err = fmt.Errorf("AWS lists none of these for the running cluster: %q", lacking)
 	}
