@@ -101,6 +101,8 @@ func (r *rig) writeEverything() {
 		r.PutWaiter(r.ctx, "x", full[store.Waiter]()), r.PutSignal(r.ctx, "x", "x", "x"),
 		r.PutAlias(r.ctx, "x", full[store.Alias]()), r.SetTrusted(r.ctx, "x", true),
 	))
+	check(r.t, r.SaveSweep(r.ctx, new(full[store.Sweep]()), full[[]store.Finding]()))
+	check(r.t, r.ChangeMarks(r.ctx, full[[]store.Mark](), nil))
 	must(r.Installation(r.ctx))
 	for _, phase := range []store.Phase{store.Deleting, store.Deleted} {
 		r.update("ended", func(d *store.Draft) { d.UID, d.Phase = "x", phase })

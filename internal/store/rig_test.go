@@ -55,6 +55,8 @@ func TestStore(t *testing.T) {
 		{"a step has one waiter", stepHasOneWaiter},
 		{"signals are found by prefix", signalsAreFoundByPrefix},
 		{"aliases and trust are remembered", aliasesAndTrust},
+		{"a report comes in parts", reportComesInParts},
+		{"marks may exceed a transaction", marksExceedATransaction},
 		{"an installation is made once", installationIsMadeOnce},
 		{"a restored table needs confirming", restoredTableNeedsConfirming},
 		{"a newer format is refused", newerFormatIsRefused},
