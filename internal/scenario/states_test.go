@@ -2,17 +2,24 @@ package scenario_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
 	"github.com/slipway-eks/slipway/internal/api"
+	"github.com/slipway-eks/slipway/internal/node"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/apisim"
 	"github.com/slipway-eks/slipway/internal/sandbox/asl"
+	"github.com/slipway-eks/slipway/internal/sandbox/kubesim"
 	"github.com/slipway-eks/slipway/internal/sandbox/lambdasim"
+	"github.com/slipway-eks/slipway/internal/sandbox/sfnsim"
 	"github.com/slipway-eks/slipway/internal/scenario"
 	"github.com/slipway-eks/slipway/internal/step"
 	"github.com/slipway-eks/slipway/internal/store"
@@ -63,6 +70,9 @@ func TestEveryStepWaitsWhileAWSIsBusy(t *testing.T) {
 			return nil
 		}
 		struck[name] = true
+		if strings.HasPrefix(c.Name, "kubernetes.") {
+			return &sandbox.Fault{Error: "ServiceUnavailable"}
+		}
 		return &sandbox.Fault{Error: "ResourceInUseException"}
 	}
 	statesTour(s, func(request func() api.Cluster, want store.Phase) {
@@ -174,5 +184,83 @@ func TestAnExecutionThatCannotRecordItsEndIsReplaced(t *testing.T) {
 	}
 	if want := []asl.Status{asl.Failed, asl.Succeeded, asl.Failed, asl.Succeeded}; !slices.Equal(statuses, want) {
 		t.Errorf("the executions ended as %v, want %v", statuses, want)
+	}
+}
+
+// statesRoll starts a roll whose drain a budget holds up.
+func statesRoll(s *scenario.Scenario) *kubesim.Cluster {
+	const body = `
+		slipway: {nodeGroups: {apps: {drainTimeout: 2h}}}
+		nodeGroups:
+		  - {name: apps, desiredCapacity: 1, preBootstrapCommands: [echo %s]}`
+	s.Converge("demo", fmt.Sprintf(body, "one"))
+	kube := s.EKS.Kubernetes("demo")
+	kube.AddWorkload(kubesim.Workload{Namespace: "default", Name: "web", Replicas: 1, Budget: &kubesim.Budget{MinAvailable: 1}})
+	s.Advance(time.Minute)
+	s.Apply("demo", fmt.Sprintf(body, "two"))
+	s.UntilCall("kubernetes.create pods/eviction")
+	return kube
+}
+
+// statesDrain is the newest execution of the node machine.
+func statesDrain(s *scenario.Scenario) (drain sfnsim.Summary) {
+	for _, e := range s.Executions() {
+		if s.StepFunctions.MachineARN(e.Machine) == scenario.Must(s.Env("NodeFunction")).Stack().NodeMachine {
+			drain = e
+		}
+	}
+	return drain
+}
+
+func TestADrainOutlivesItsExecution(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		harm func(*testing.T, *scenario.Scenario)
+		ends asl.Status
+	}{
+		"which fails": {func(_ *testing.T, s *scenario.Scenario) {
+			s.Lambda.Intercept = func(f *lambdasim.Function, _ []byte) *sandbox.Fault {
+				if f.LogicalID != "NodeFunction" {
+					return nil
+				}
+				s.Lambda.Intercept = nil
+				return &sandbox.Fault{Error: "Lambda.AccessDeniedException"}
+			}
+		}, asl.Failed},
+		// It takes a day to get there, so an execution that has had its day stands in.
+		"whose history grows long": {func(t *testing.T, s *scenario.Scenario) {
+			young := statesDrain(s)
+			var state node.State
+			if err := json.Unmarshal([]byte(young.Input), &state); err != nil {
+				t.Fatal(err)
+			}
+			state.Looks = 10_000
+			scenario.Must(s.AWS.StepFunctions.StopExecution(t.Context(), &sfn.StopExecutionInput{ExecutionArn: &young.ARN}))
+			scenario.Must(s.AWS.StepFunctions.StartExecution(t.Context(), &sfn.StartExecutionInput{
+				StateMachineArn: new(s.StepFunctions.MachineARN(young.Machine)), Input: new(string(scenario.Must(json.Marshal(state)))),
+			}))
+		}, asl.Succeeded},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := scenario.New(t)
+			kube := statesRoll(s)
+			test.harm(t, s)
+			harmed, ended := statesDrain(s).ARN, asl.Running
+			s.StepFunctions.Watch(func(e sfnsim.Summary) {
+				if e.ARN == harmed {
+					ended = e.Status
+				}
+			})
+			s.Advance(6 * time.Minute)
+			if ended != test.ends {
+				t.Errorf("the drain's execution is %s, want %s", ended, test.ends)
+			}
+			kube.SetBudget("default", "web", "web", nil)
+			s.MustBeReady("demo")
+			if breaches := kube.Breaches(); len(breaches) > 0 {
+				t.Errorf("the budget was broken: %+v", breaches)
+			}
+		})
 	}
 }
