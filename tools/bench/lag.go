@@ -99,6 +99,6 @@ func (b *bench) loss() error {
 	b.detailWaits(silent)
 	lag = sampleOf(silent, wait.lag)
 	b.add(fmt.Sprintf("Lag where a family's events never arrive (%d seeds)", b.share(4)), "≤ 60 s", lag.max() <= 60, "longest %.0f s, mean %.0f s", lag.max(), lag.mean())
-	b.silent = new(measured("Slipway, if no event arrives", where(silent, wait.tenMinutes)))
+	b.silent = new(measured("Slipway, no events", where(silent, wait.tenMinutes)))
 	return nil
 }
