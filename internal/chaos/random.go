@@ -100,6 +100,7 @@ func (r *trial) act(name string, user *rand.Rand) {
 
 // varied may be the same wish again, or one from before.
 func (w wish) varied(user *rand.Rand) wish {
+	before := w
 	switch user.IntN(8) {
 	case 0, 1, 2:
 		w.revision = (w.revision + 1 + user.IntN(2)) % 3
@@ -111,6 +112,10 @@ func (w wish) varied(user *rand.Rand) wish {
 		w.managed = !w.managed
 	case 6:
 		w.selfManaged = !w.selfManaged
+	}
+	// CoreDNS's budget rightly stops the removal of the last group.
+	if w.everything && len(w.groups()) == 0 {
+		return before
 	}
 	return w
 }
