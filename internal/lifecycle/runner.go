@@ -97,6 +97,9 @@ func (r *runner) run(ctx context.Context, in step.Input) (step.State, error) {
 // lost the lease, a newer request has come, or its history is long enough.
 func (r *runner) load(ctx context.Context, run step.Run) (*resource.Cluster, error) {
 	head, err := r.account.Store.Head(ctx, run.Cluster)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
 	if err != nil || !head.HeldBy(run) || head.Outdated() {
 		return nil, err
 	}

@@ -63,6 +63,10 @@ func (c *Cluster) createAutoScalingGroup(ctx context.Context, g *spec.NodeGroup,
 	if err := c.Store.PutAlias(ctx, name, c.aliasOf(g.Name)); err != nil {
 		return "", NotSent{err}
 	}
+	// If the group is being made again, its new nodes have yet to join.
+	if err := Remember(ctx, c, store.GroupNote(g.Name), func(n *store.Group) { n.Ready, n.Running = false, store.Image{} }); err != nil {
+		return "", NotSent{err}
+	}
 	launch := wantedLaunch(g, c.Group(g.Name).Template).configuration()
 	in := &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: &name, MinSize: &g.MinSize, MaxSize: &g.MaxSize, DesiredCapacity: &g.DesiredCapacity,
