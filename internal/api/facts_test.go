@@ -31,7 +31,7 @@ func TestFactsDecideWhatIsFixed(t *testing.T) {
 		"a VPC other than the subnets'":           {facts{network: store.Network{VPC: "vpc-1"}}, existing, named, []string{"vpc.id"}},
 		"leaving a VPC with nothing in it":        {facts{stopped: true}, existing, "}", nil},
 		"leaving a VPC with a security group":     {facts{stopped: true, made: made(store.KindSecurityGroup)}, existing, "}", []string{"vpc"}},
-		"lower after a control plane was tried":   {facts{stopped: true, made: made(kindControlPlane)}, ", version: 1.33}", ", version: 1.32}", []string{versionField}},
+		"lower after a control plane was tried":   {facts{stopped: true, made: made(store.KindControlPlane)}, ", version: 1.33}", ", version: 1.32}", []string{versionField}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			parse := func(rest string) *spec.Cluster {

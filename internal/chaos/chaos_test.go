@@ -23,6 +23,7 @@ var (
 func TestMain(m *testing.M) {
 	// A trial is nearly all garbage, and collecting it often is a third of its cost.
 	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(3 << 30)
 	os.Exit(m.Run())
 }
 

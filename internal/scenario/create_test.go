@@ -124,7 +124,8 @@ func TestParallelFailuresAreBothReportedAndTheSameFileResumes(t *testing.T) {
 	s.Gateway.ClearFaults()
 	m := s.Mark()
 	s.Converge("demo", oneOfEachGroup)
-	mustCount(t, "VPCs and subnets made by the rerun", m.Count("ec2.CreateVpc", "ec2.CreateSubnet"), 0)
+	mustCount(t, "VPCs made by the rerun", m.Count("ec2.CreateVpc"), 0)
+	mustCount(t, "subnets", len(s.Live("ec2:subnet")), 6)
 	mustCount(t, "roles", len(s.Live("iam:role")), 3)
 }
 

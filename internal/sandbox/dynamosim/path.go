@@ -58,8 +58,7 @@ func replace(document value, p path, v value) (value, error) {
 // project copies the given paths of an item, or without paths all of it.
 func project(item Item, paths []path) Item {
 	if item == nil || paths == nil {
-		// Stored values never change, and copying them all was a sixth of a scenario's cost.
-		return maps.Clone(item)
+		return cloneItem(item)
 	}
 	if m, ok := pick(&types.AttributeValueMemberM{Value: item}, paths).(*types.AttributeValueMemberM); ok {
 		return m.Value
