@@ -1,7 +1,6 @@
 package slipway_test
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -13,48 +12,6 @@ import (
 	"github.com/slipway-eks/slipway/internal/resource"
 	"github.com/slipway-eks/slipway/internal/scenario"
 )
-
-func holderOf(s *scenario.Scenario, policy string) *scenario.Scenario {
-	return s.Via(s.ClientAs(scenario.Must(s.Holder(policy))))
-}
-
-func TestThePrefixOperatorCannotDeleteProduction(t *testing.T) {
-	s := scenario.New(t)
-	s.Converge("production", bothKinds)
-	ci := holderOf(s, "PrefixOperatorPolicy")
-	ci.Converge("ci-1234", bothKinds)
-	ci.Destroy("ci-1234")
-
-	mark := s.Mark()
-	if r := ci.Request(http.MethodDelete, scenario.Path("production"), ""); r.Status != http.StatusForbidden {
-		t.Errorf("deleting production: %d %s", r.Status, r.Body)
-	}
-	if r := ci.Request(http.MethodPut, scenario.Path("ci-1235"), s.Spec("production", "")); r.Status < http.StatusBadRequest {
-		t.Errorf("production's spec was accepted under another name: %s", r.Body)
-	}
-	if c := s.MustBeReady("production"); c.Request != 1 || len(mark.Changes()) > 0 {
-		t.Errorf("production is at request %d, after %v", c.Request, mark.Changes())
-	}
-}
-
-func TestEachCallerPolicyReachesOnlyItsRoutes(t *testing.T) {
-	s := scenario.New(t)
-	for _, route := range s.Resources.API.Routes {
-		for _, name := range []string{"ci-1", "production", "not-ci-1"} {
-			// The group's name would fit a carelessly placed wildcard.
-			path := strings.NewReplacer("{name}", name, "{group}", "ci-plan", "{id}", "1").Replace(route.Path)
-			for policy, want := range map[string]bool{
-				"OperatorPolicy":       true,
-				"ReaderPolicy":         route.Method == http.MethodGet || route.Function.LogicalID == "PlanFunction",
-				"PrefixOperatorPolicy": path == "/v1/clusters" || strings.HasPrefix(path, scenario.Path("ci-1")),
-			} {
-				if r := holderOf(s, policy).Request(route.Method, path, ""); (r.Status != http.StatusForbidden) != want {
-					t.Errorf("%s, %s %s: status %d", policy, route.Method, path, r.Status)
-				}
-			}
-		}
-	}
-}
 
 func setBoundary(t *testing.T, s *scenario.Scenario) (arn *string) {
 	t.Helper()

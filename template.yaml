@@ -169,8 +169,7 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
-          - &readTable
-            Sid: ReadTable
+          - Sid: ReadTable
             Effect: Allow
             Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"]
             Resource: *tableARN
@@ -314,7 +313,6 @@ Resources:
               - ec2:DeleteKeyPair
               - ec2:DeleteLaunchTemplate
               - ec2:DeleteNatGateway
-              - ec2:DeleteRoute
               - ec2:DeleteRouteTable
               - ec2:DeleteSecurityGroup
               - ec2:DeleteSubnet
@@ -415,9 +413,9 @@ Resources:
                 aws:ResourceTag/slipway:stack: *owner
               ArnEquals:
                 eks:principalArn: ${aws:PrincipalArn}
-          # On behalf: tagging on create, which EKS checks on the cluster or on
-          # the new entry.
+          # On behalf: tagging on create, which EKS checks on the cluster.
           - {Sid: TagInOwnCluster, Effect: Allow, Action: "eks:TagResource", Resource: "*", Condition: *ours}
+          # Real AWS may check it on the new entry instead.
           - Sid: TagNewEntry
             Effect: Allow
             Action: eks:TagResource
@@ -493,7 +491,8 @@ Resources:
       Policies:
         - !Ref LookPolicy
         - Version: "2012-10-17"
-          Statement: [*readTable]
+          Statement:
+            - {Sid: ReadRecords, Effect: Allow, Action: ["dynamodb:GetItem", "dynamodb:Query"], Resource: *tableARN}
       Events:
         Plan: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/clusters/{name}/plan"}}
 
@@ -641,7 +640,7 @@ Resources:
               Effect: Allow
               Action: ["ec2:AuthorizeSecurityGroupIngress", "ec2:RevokeSecurityGroupIngress"]
               Resource: "*"
-              Condition: &madeByEKS
+              Condition:
                 "Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}
 
   IdentityFunction:
@@ -734,7 +733,6 @@ Resources:
                 - eks:DeleteAddon
                 - eks:DeleteCluster
                 - eks:DeleteFargateProfile
-                - eks:DeletePodIdentityAssociation
                 - eks:DisassociateAccessPolicy
                 - eks:DisassociateIdentityProviderConfig
                 - eks:TagResource
@@ -798,6 +796,7 @@ Resources:
               Condition:
                 StringEquals:
                   ec2:CreateAction: [CreateLaunchTemplate, RunInstances]
+            # Real AWS may check tagging on create on the new group, not its cluster.
             - Sid: TagNewManagedGroup
               Effect: Allow
               Action: eks:TagResource
@@ -834,7 +833,6 @@ Resources:
                 - autoscaling:PutLifecycleHook
                 - autoscaling:RollbackInstanceRefresh
                 - autoscaling:StartInstanceRefresh
-                - autoscaling:TerminateInstanceInAutoScalingGroup
                 - autoscaling:UpdateAutoScalingGroup
             # The Auto Scaling group behind a managed group gets none of its tags.
             - Sid: TagManagedGroups
@@ -925,7 +923,6 @@ Resources:
         - Version: "2012-10-17"
           Statement:
             - {Sid: LiftProtection, Effect: Allow, Action: "eks:UpdateClusterConfig", Resource: "*", Condition: *ours}
-            - {Sid: CloseClusterGroup, Effect: Allow, Action: "ec2:RevokeSecurityGroupIngress", Resource: "*", Condition: *madeByEKS}
             # Auto Mode and Karpenter put a node role into profiles of their own,
             # and IAM checks the profile, not the role.
             - Sid: FreeRoles
@@ -1276,6 +1273,7 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # Real AWS: the CLI reads the endpoint from the stack's outputs.
           - &findEndpoint {Sid: FindEndpoint, Effect: Allow, Action: "cloudformation:DescribeStacks", Resource: !Ref "AWS::StackId"}
           - Sid: Read
             Effect: Allow

@@ -163,6 +163,17 @@ func TestADeleteLeavesNothingWheneverItLands(t *testing.T) {
 	}
 }
 
+func TestADeleteOutwaitsAVPCThatNobodyHasSeenYet(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	s.Account.ReadLag = 4 * time.Minute
+	s.Fault(sandbox.Fault{Call: "ec2.CreateVpc", When: "after", Times: 1})
+	s.Apply("demo", "")
+	s.UntilCall("ec2.CreateVpc")
+	s.Destroy("demo")
+	s.MustBeEmpty()
+}
+
 func TestTheFirstDeleteSucceedsWithIAMDeniedThroughout(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)

@@ -49,6 +49,30 @@ func TestTheSameFileRepairsDriftAndKeepsWhatOthersAdded(t *testing.T) {
 	}
 }
 
+// clusterGroup is the security group that EKS made for a cluster.
+func clusterGroup(t *testing.T, s *scenario.Scenario, name string) string {
+	return *scenario.Must(s.AWS.EKS.DescribeCluster(t.Context(), &eks.DescribeClusterInput{Name: &name})).Cluster.ResourcesVpcConfig.ClusterSecurityGroupId
+}
+
+func TestAWidenedRuleOfSlipwaysIsTakenBack(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	s.Converge("demo", "")
+	group := clusterGroup(t, s, "demo")
+	scenario.Must(s.AWS.EC2.AuthorizeSecurityGroupIngress(t.Context(), &ec2.AuthorizeSecurityGroupIngressInput{
+		GroupId: &group,
+		IpPermissions: []types.IpPermission{{
+			IpProtocol: new("-1"), IpRanges: []types.IpRange{{CidrIp: new("0.0.0.0/0"), Description: new("Slipway: from self-managed nodes")}},
+		}},
+	}))
+	s.Advance(time.Minute)
+	m := s.Mark()
+	s.Converge("demo", "")
+	if revoked := scenario.Inputs[ec2.RevokeSecurityGroupIngressInput](m); len(revoked) != 1 || *revoked[0].GroupId != group {
+		t.Errorf("%d calls revoked rules, want one on %s", len(revoked), group)
+	}
+}
+
 func TestNATModesChangeInPlace(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)

@@ -84,6 +84,41 @@ func TestDeletionProtectionHoldsOffDeleteAndExpiry(t *testing.T) {
 	s.MustBeEmpty()
 }
 
+func TestADeleteThatOvertakesTheLiftingOfProtectionLiftsItItself(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	s.Converge("prod", nodeless+"slipway: {deletionProtection: true}")
+	s.Apply("prod", nodeless)
+	m := s.Mark()
+	s.Destroy("prod")
+	s.MustBeEmpty()
+	if calls := m.Applied("eks.UpdateClusterConfig"); len(calls) != 1 || calls[0].Caller != "TeardownFunction" {
+		t.Errorf("protection was lifted by %+v", calls)
+	}
+}
+
+func TestWhatAFunctionCannotHandleReachesTheDeadLetterQueue(t *testing.T) {
+	t.Parallel()
+	for _, function := range []string{"ResumeFunction", "HookFunction", "SuperviseFunction", sweeperID} {
+		t.Run(function, func(t *testing.T) {
+			t.Parallel()
+			s := scenario.New(t)
+			s.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
+				if c.Caller == function {
+					return &sandbox.Fault{Error: "Crash"}
+				}
+				return nil
+			}
+			s.Converge("demo", "nodeGroups: [{name: own, desiredCapacity: 1}]")
+			s.Apply("demo", "nodeGroups: [{name: own, desiredCapacity: 1, volumeSize: 99}]")
+			s.Advance(time.Hour)
+			if len(s.DeadLetters()) == 0 {
+				t.Error("the queue is empty")
+			}
+		})
+	}
+}
+
 func TestAPassingFailureIsRestartedWithBackoffUpToALimit(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)

@@ -15,6 +15,7 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"github.com/slipway-eks/slipway/internal/grant"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/iamsim"
 	"github.com/slipway-eks/slipway/internal/scenario"
@@ -231,6 +232,25 @@ func TestAGroupMovesBetweenRolesAndProfiles(t *testing.T) {
 	}
 	s.Destroy("shop")
 	mustHoldOnly(t, s, before)
+}
+
+func TestAProfileWhoseRoleWasSwappedGetsItsOwnBack(t *testing.T) {
+	t.Parallel()
+	const body = "nodeGroups: [{name: workers, desiredCapacity: 1}]"
+	s := scenario.New(t)
+	s.Converge("shop", body)
+	role := ownRole(t, s, "node/workers")
+	theirs := scenario.Must(s.AWS.IAM.CreateRole(t.Context(), &iam.CreateRoleInput{RoleName: new("theirs"), AssumeRolePolicyDocument: new(grant.TrustEKS())})).Role
+	s.Advance(time.Minute)
+	scenario.Must(s.AWS.IAM.RemoveRoleFromInstanceProfile(t.Context(), &iam.RemoveRoleFromInstanceProfileInput{RoleName: &role.Name, InstanceProfileName: &role.Name}))
+	scenario.Must(s.AWS.IAM.AddRoleToInstanceProfile(t.Context(), &iam.AddRoleToInstanceProfileInput{RoleName: theirs.RoleName, InstanceProfileName: &role.Name}))
+	s.Advance(time.Minute)
+
+	s.Converge("shop", body)
+	held := scenario.Must(s.AWS.IAM.GetInstanceProfile(t.Context(), &iam.GetInstanceProfileInput{InstanceProfileName: &role.Name})).InstanceProfile.Roles
+	if len(held) != 1 || *held[0].Arn != role.ARN {
+		t.Errorf("the profile holds %+v", held)
+	}
 }
 
 func TestANodeRoleThatWasDeletedIsMadeAndAdmittedAgain(t *testing.T) {

@@ -1,6 +1,7 @@
 package scenario_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/slipway-eks/slipway/internal/api"
 	"github.com/slipway-eks/slipway/internal/plan"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/kubesim"
@@ -100,10 +102,17 @@ func TestOnlyARefreshMovesAManagedGroupsImage(t *testing.T) {
 	if release := *describeWorkers(t, s).ReleaseVersion; release != pinned {
 		t.Errorf("an edit of the disk moved the image from %s to %s", pinned, release)
 	}
+	listed := func() api.NodeGroup {
+		return scenario.Call[api.NodeGroups](s, http.MethodGet, scenario.Path("demo", "nodegroups"), "").Items[0]
+	}
+	stale := listed()
 	s.Post("demo", "nodegroups/workers/refresh")
 	s.MustBeReady("demo")
 	if release := *describeWorkers(t, s).ReleaseVersion; release <= pinned {
 		t.Errorf("after a refresh the group runs %s", release)
+	}
+	if fresh := listed(); stale.Image == stale.NewestImage || fresh.Image != stale.NewestImage {
+		t.Errorf("the group was listed as %+v, and after the refresh as %+v", stale, fresh)
 	}
 }
 

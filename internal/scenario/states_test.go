@@ -28,16 +28,18 @@ import (
 // The tests here hold every step of the machines to the same rules, whatever it does.
 
 const (
-	statesLess = `
+	statesShared = `
 		availabilityZones: [us-west-2a, us-west-2b]
 		fargateProfiles: [{name: batch, selectors: [{namespace: batch}]}]
 		identityProviders: [{type: oidc, name: staff, issuerURL: "https://login.example.com", clientID: kubernetes}]
 		iam:
 		  withOIDC: true
 		  serviceAccounts: [{metadata: {name: dns, namespace: kube-system}, wellKnownPolicies: {externalDNS: true}}]
-		nodeGroups:
-		  - {name: kept, desiredCapacity: 1}`
-	statesMore = statesLess + `
+		nodeGroups:`
+	statesLess = statesShared + `
+		  - {name: kept, desiredCapacity: 1, iam: {instanceRoleName: kept}}`
+	statesMore = statesShared + `
+		  - {name: kept, desiredCapacity: 1, iam: {instanceRoleName: kept, withAddonPolicies: {autoScaler: true}}}
 		  - {name: dropped, desiredCapacity: 1}`
 )
 

@@ -218,7 +218,11 @@ func TestAnOrphanedControlPlaneGoesBeforeWhatItStandsOn(t *testing.T) {
 func TestTheSweeperCanRemoveEveryKind(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)
-	s.Converge("prod", sweptSpec)
+	groups := s.Converge("prod", sweptSpec).Outputs.SecurityGroups
+	scenario.Must(s.AWS.EC2.AuthorizeSecurityGroupEgress(t.Context(), &ec2.AuthorizeSecurityGroupEgressInput{
+		GroupId:       new(groups["shared-nodes"]),
+		IpPermissions: []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: new(clusterGroup(t, s, "prod"))}}}},
+	}))
 	records := store.New(scenario.Must(s.Env(sweeperID)))
 	scenario.Must(records.Update(t.Context(), "prod", func(d *store.Draft) error {
 		d.Phase = store.Deleted

@@ -31,7 +31,7 @@ func watchOrder(t *testing.T, s *scenario.Scenario, name string) {
 			return
 		}
 		updating := slices.ContainsFunc(view.Updates, func(u ekssim.UpdateView) bool { return u.Nodegroup == "" && u.Addon == "" })
-		if updating && !strings.HasPrefix(c.Name, "eks.UpdateCluster") {
+		if updating && !strings.HasPrefix(c.Name, "eks.UpdateCluster") && c.Name != "eks.AssociateEncryptionConfig" {
 			t.Errorf("%s at %s, while the control plane was updating", c.Name, c.At)
 		}
 		control := scenario.Must(spec.ParseVersion(view.Version))
@@ -255,9 +255,11 @@ func TestSettingsChangeOneKindAtATime(t *testing.T) {
 		accessConfig: {authenticationMode: API}
 		upgradePolicy: {supportType: STANDARD}
 		zonalShiftConfig: {enabled: true}
-		controlPlaneScalingConfig: {tier: tier-xl}`
+		controlPlaneScalingConfig: {tier: tier-xl}
+		secretsEncryption: {keyARN: "arn:aws:kms:us-west-2:111122223333:key/secrets"}`
 	m := s.Mark()
 	s.Converge("demo", changed)
+	mustCount(t, "keys", len(scenario.Inputs[eks.AssociateEncryptionConfigInput](m)), 1)
 	mustCount(t, "updates", len(scenario.Inputs[eks.UpdateClusterConfigInput](m)), 6)
 	if changes := s.Plan("demo", changed).Changes; len(changes) > 0 {
 		t.Errorf("left to do: %v", changes)
