@@ -91,7 +91,7 @@ func restateProblem(_ huma.Context, _ string, v any) (any, error) {
 	p := refuse(model.Status, "InvalidRequest", "%s", model.Detail)
 	for _, e := range model.Errors {
 		if e != nil {
-			p.with(spec.Fault{Field: e.Location, Message: e.Message})
+			p = p.with(spec.Fault{Field: e.Location, Message: e.Message})
 		}
 	}
 	return p, nil

@@ -65,7 +65,7 @@ func (c *Connector) EKS(ctx context.Context, cluster string, plane store.Control
 // Connect makes a client for any API server, given its authority in PEM.
 func (c *Connector) Connect(endpoint string, authority []byte, bearer string) (*Client, error) {
 	client, err := rest.RESTClientFor(&rest.Config{
-		Host: endpoint, APIPath: "/api", BearerToken: bearer, UserAgent: "slipway", Timeout: callTimeout,
+		Host: endpoint, APIPath: "/api", BearerToken: bearer, UserAgent: "slipway",
 		TLSClientConfig: rest.TLSClientConfig{CAData: authority},
 		ContentConfig: rest.ContentConfig{
 			GroupVersion: &corev1.SchemeGroupVersion, NegotiatedSerializer: c.codecs, ContentType: runtime.ContentTypeJSON,
@@ -79,7 +79,7 @@ func (c *Connector) Connect(endpoint string, authority []byte, bearer string) (*
 
 // send turns client-go's retries off, because they sleep. Into may be nil.
 func send(ctx context.Context, request *rest.Request, into runtime.Object) error {
-	result := request.MaxRetries(0).Do(ctx)
+	result := request.MaxRetries(0).Timeout(callTimeout).Do(ctx)
 	if err := result.Error(); err != nil || into == nil {
 		return err
 	}

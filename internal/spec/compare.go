@@ -48,9 +48,9 @@ func (t *Transition) refuse(field, format string, args ...any) {
 const newCluster = "or make a new cluster under another name"
 
 func (t *Transition) fixed(field, from, to string) {
-	switch {
-	case from == to:
-	case from == "":
+	switch from {
+	case to:
+	case "":
 		t.refuse(field, "cannot be set on a cluster that was made without it; remove it, "+newCluster)
 	default:
 		t.refuse(field, "cannot be changed or removed once the cluster exists; set it back to %s, "+newCluster, from)

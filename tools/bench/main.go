@@ -101,7 +101,7 @@ func run() error {
 			fmt.Fprintf(os.Stderr, "%s: %.0f s, %.0f s of CPU\n", s.name, time.Since(began).Seconds(), (cpuTime() - used).Seconds())
 		}
 	}
-	fmt.Print(b.report.String())
+	fmt.Print(b.String())
 	if *write {
 		err = errors.Join(err, b.write())
 	}
