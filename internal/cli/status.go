@@ -100,7 +100,7 @@ func (c *console) blockers(cluster *api.Cluster) {
 		}
 		rows = append(rows, []any{"", c.paint(stateTone(s.State), step.Label(s.Step, s.Group)), timeline.Elapsed(cluster.Now.Sub(s.Started)), c.reason(s)})
 		if s.Group != "" && strings.Contains(strings.ToLower(s.Reason), "budget") {
-			next = fmt.Sprintf("relax the disruption budget, or evict its pods anyway with `slipway force %s --nodegroup %s`.", cluster.Name, s.Group)
+			next = "relax the disruption budget, or evict its pods anyway with " + step.ForceCommand(cluster.Name, s.Group) + "."
 		}
 	}
 	c.table(rows)

@@ -97,7 +97,7 @@ func (r *selfRoll) unreadiness() *step.Failure {
 }
 
 func (r *selfRoll) drainCure() string {
-	return fmt.Sprintf("Let the pods move, then apply the same file again; or run `slipway force %s %s`. A retained node is terminated once it is drained.", r.Head.Name, r.g.Name)
+	return fmt.Sprintf("Let the pods move, then apply the same file again; or run %s. A retained node is terminated once it is drained.", step.ForceCommand(r.Head.Name, r.g.Name))
 }
 
 // retention is the failure of a roll during which a drain has timed out. AWS

@@ -97,7 +97,7 @@ func (c *Cluster) updating(ctx context.Context, d *Diff, s subject) (bool, error
 		d.Wait(s.wait(what))
 		return true, nil
 	case update.Status != types.UpdateStatusSuccessful:
-		failure := updateFailure(s, what, update)
+		failure := c.updateFailure(s, what, update)
 		if e.Request == c.Head.Request {
 			return false, failure // the entry stays open, so a retry fails the same way
 		}
@@ -142,7 +142,7 @@ func (c *Cluster) findUpdate(ctx context.Context, s subject, e store.Entry, kind
 	return nil, nil
 }
 
-func updateFailure(s subject, what string, update *types.Update) *step.Failure {
+func (c *Cluster) updateFailure(s subject, what string, update *types.Update) *step.Failure {
 	code, cure := "Update"+string(update.Status), "Mend the cause, then apply the same file again."
 	var reasons []string
 	for i, detail := range update.Errors {
@@ -152,7 +152,7 @@ func updateFailure(s subject, what string, update *types.Update) *step.Failure {
 		reasons = append(reasons, strings.TrimSpace(str(detail.ErrorMessage)+" "+strings.Join(detail.ResourceIds, ", ")))
 	}
 	if code == string(types.ErrorCodePodEvictionFailure) {
-		cure = "A disruption budget holds a pod. Loosen it and apply again, or push this roll past it with `slipway force --nodegroup " + s.group + "`."
+		cure = "A disruption budget holds a pod. Loosen it and apply again, or push this roll past it with " + step.ForceCommand(c.Head.Name, s.group) + "."
 	}
 	return step.Fail(step.Blocked, code, cure, "update %s of the %s (%s) ended as %s: %s", str(update.Id), s, what, update.Status, strings.Join(reasons, "; "))
 }

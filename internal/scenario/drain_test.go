@@ -56,7 +56,7 @@ func (f *fleet) stall() (retained []string) {
 	f.pin()
 	f.Apply("demo", fleetSpec(f.size, "b", "", "drainTimeout: 2m"))
 	f.untilWaitingFor("is held by the disruption budget shop/db")
-	f.MustFail("demo", "DrainTimeout", "pod shop/db-", "disruption budget shop/db", "slipway force demo workers")
+	f.MustFail("demo", "DrainTimeout", "pod shop/db-", "disruption budget shop/db", "slipway force demo --nodegroup workers")
 	retained = f.instances(types.LifecycleStateTerminatingRetained)
 	if len(retained) == 0 {
 		f.t.Fatal("no node is retained")

@@ -122,7 +122,7 @@ func TestABudgetFailsAManagedRollUntilItIsForced(t *testing.T) {
 	s.Converge("demo", oneManagedGroup)
 	s.EKS.Kubernetes("demo").AddWorkload(kubesim.Workload{Namespace: "shop", Name: "db", Replicas: 2, Budget: &kubesim.Budget{MinAvailable: 2}})
 	s.Apply("demo", "managedNodeGroups: [{name: workers, volumeSize: 99}]")
-	s.MustFail("demo", "PodEvictionFailure", "slipway force")
+	s.MustFail("demo", "PodEvictionFailure", "slipway force demo --nodegroup workers")
 	s.Post("demo", "nodegroups/workers/force")
 	s.MustBeReady("demo")
 	rolls := scenario.Inputs[eks.UpdateNodegroupVersionInput](s.Start())

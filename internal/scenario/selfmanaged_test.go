@@ -85,7 +85,7 @@ func TestARemovedGroupThatCannotDrainIsKept(t *testing.T) {
 	}
 	t.Run("and opened again if it comes back", func(t *testing.T) {
 		f := stuck(t, "drainTimeout: 2m")
-		f.MustFail("demo", "DrainTimeout", "2m", "pod shop/db-", "slipway force demo workers")
+		f.MustFail("demo", "DrainTimeout", "2m", "pod shop/db-", "slipway force demo --nodegroup workers")
 		f.Converge("demo", fleetSpec(2, "a", "", ""))
 		f.wantAll("a")
 		f.wantNoHarm()

@@ -108,3 +108,8 @@ func (s State) Join() State {
 	}
 	return joined
 }
+
+// ForceCommand is the cure for a drain that a disruption budget holds up.
+func ForceCommand(cluster, group string) string {
+	return "`slipway force " + cluster + " --nodegroup " + group + "`"
+}

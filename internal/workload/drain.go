@@ -167,7 +167,7 @@ func (v *visit) evict(ctx context.Context, d *resource.Diff, r removal, nodes []
 	case progress.Left == 0, !note.Forced.IsZero() && now.Sub(note.Forced) >= kube.ForceGrace:
 	case late && note.Forced.IsZero():
 		return step.Fail(step.Blocked, "DrainTimeout",
-			fmt.Sprintf("Let the pods move, then apply the same file again; or run `slipway force %s %s`.", v.Head.Name, r.group),
+			"Let the pods move, then apply the same file again; or run "+step.ForceCommand(v.Head.Name, r.group)+".",
 			"the old nodes of %s are cordoned and kept, because no pod has left them for %s: %s", r.group, r.rolling.DrainTimeout, reason)
 	default:
 		wait := step.Poll(14*24*time.Hour, "the old nodes of %s to drain: %s", r.group, reason)
