@@ -124,6 +124,7 @@ func TestInterruptingStopsOnlyTheFollowing(t *testing.T) {
 	defer interrupt()
 	d.ctx, d.onPoll = ctx, interrupt
 	d.run(130, "apply", "-f", d.file(""), "--name", "pr-1", "--ttl", "1d").says("The operation goes on", "slipway wait pr-1")
+	d.server.Close() // waits for the request that the interruption abandoned
 	if c := d.MustBeReady("pr-1"); c.ExpiresAt.Sub(c.CreatedAt).Hours() != 24 {
 		t.Errorf("it expires at %s", c.ExpiresAt)
 	}

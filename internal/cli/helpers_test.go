@@ -23,6 +23,7 @@ type desk struct {
 	ctx context.Context
 	// answer, if set, is what the user types on a terminal.
 	answer string
+	server *httptest.Server
 	// onPoll, if set, runs once, when the next follower first reads the log.
 	onPoll func()
 	// onRequest, if set, runs before every request.
@@ -32,7 +33,7 @@ type desk struct {
 func newDesk(t *testing.T) *desk {
 	d := &desk{Scenario: scenario.New(t), t: t, ctx: t.Context()}
 	handler := d.Handler()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	d.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if d.onRequest != nil {
 			d.onRequest(r)
 		}
@@ -46,8 +47,8 @@ func newDesk(t *testing.T) *desk {
 		}
 		handler.ServeHTTP(w, r)
 	}))
-	t.Cleanup(server.Close)
-	t.Setenv("SLIPWAY_ENDPOINT", server.URL)
+	t.Cleanup(d.server.Close)
+	t.Setenv("SLIPWAY_ENDPOINT", d.server.URL)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	return d
 }

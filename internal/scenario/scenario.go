@@ -69,7 +69,7 @@ func New(t testing.TB, options ...Option) *Scenario {
 	box.Gateway.Observe(s.journal.note)
 	box.StepFunctions.Watch(s.journal.noteExecution)
 	record := recorded.follow(box)
-	t.Cleanup(func() {
+	cleanUp(t, func() {
 		defer box.Close()
 		record()
 		for _, stack := range box.Lambda.Panics {
@@ -83,6 +83,16 @@ func New(t testing.TB, options ...Option) *Scenario {
 		}
 	})
 	return s
+}
+
+// cleanUp is t.Cleanup for a function that refers to a sandbox. The testing
+// package keeps a subtest's functions until all its siblings have ended, which
+// for hundreds of sandboxes is gigabytes.
+func cleanUp(t testing.TB, fn func()) {
+	t.Cleanup(func() {
+		defer func() { fn = nil }()
+		fn()
+	})
 }
 
 // Via is the same scenario with another client: another stack's, or another caller's.

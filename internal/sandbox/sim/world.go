@@ -23,6 +23,7 @@ type World struct {
 	serial  uint64
 	current *Process
 	alive   map[*Process]struct{}
+	idle    []*coroutine
 }
 
 // New makes a world whose durations vary by the given fraction either way.
