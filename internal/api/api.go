@@ -24,8 +24,8 @@ import (
 	"github.com/slipway-eks/slipway/internal/telemetry"
 )
 
-// Planner says what applying a spec would change.
-type Planner = func(context.Context, *spec.Cluster) (plan.Result, error)
+// Planner says what would change if the caller applied a spec.
+type Planner = func(ctx context.Context, wish *spec.Cluster, caller string) (plan.Result, error)
 
 type server struct {
 	env          cloud.Env

@@ -42,7 +42,11 @@ func (s *server) plan(ctx context.Context, in *SpecInput) (*planReply, error) {
 		return nil, err
 	}
 	p := Plan{Warnings: orEmpty(next.Warnings()), Confirm: orEmpty(v.confirm), Generation: generation(h)}
-	result, err := s.planner(ctx, next)
+	actor, err := caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.planner(ctx, next, actor)
 	if err != nil {
 		if _, f := cloud.Explain(err); f != nil && f.Class == step.Invalid {
 			return nil, refuse(http.StatusUnprocessableEntity, f.Code, "%s", withCure(*f))

@@ -28,15 +28,15 @@ const planReserve = 6 * time.Second
 
 // Planner returns the function that says what applying a spec would do. It
 // runs apply's own parts and leaves their changes unmade.
-func Planner(env cloud.Env) func(context.Context, *spec.Cluster) (plan.Result, error) {
+func Planner(env cloud.Env) func(ctx context.Context, wish *spec.Cluster, caller string) (plan.Result, error) {
 	account := resource.NewAccount(env)
 	steps := map[string]Step{"Prune": pruneStep(), "ServiceAccounts": Of(resource.PlanServiceAccounts)}
 	for _, more := range []map[string]Step{networkSteps(), identitySteps(), clusterSteps(), nodeSteps()} {
 		maps.Copy(steps, more)
 	}
-	return func(ctx context.Context, wish *spec.Cluster) (plan.Result, error) {
+	return func(ctx context.Context, wish *spec.Cluster, caller string) (plan.Result, error) {
 		result := plan.Result{Changes: []plan.Change{}, Warnings: []string{}}
-		c, err := preview(ctx, account, wish)
+		c, err := preview(ctx, account, wish, caller)
 		if err != nil {
 			return result, err
 		}
@@ -70,11 +70,11 @@ func Planner(env cloud.Env) func(context.Context, *spec.Cluster) (plan.Result, e
 }
 
 // preview is the cluster as it would be just after the spec was accepted.
-func preview(ctx context.Context, account *resource.Account, wish *spec.Cluster) (*resource.Cluster, error) {
+func preview(ctx context.Context, account *resource.Account, wish *spec.Cluster, caller string) (*resource.Cluster, error) {
 	head, err := account.Store.Head(ctx, wish.Metadata.Name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && head.Ended() {
 		// No real uid has a zero, so this one owns nothing.
-		head, err = &store.Head{Name: wish.Metadata.Name, UID: "000000000000", Installation: "none"}, nil
+		head, err = &store.Head{Name: wish.Metadata.Name, UID: "000000000000", Installation: "none", Creator: caller}, nil
 	}
 	if err != nil {
 		return nil, err

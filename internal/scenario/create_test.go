@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"github.com/slipway-eks/slipway/internal/grant"
+	"github.com/slipway-eks/slipway/internal/plan"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/eventsim"
 	"github.com/slipway-eks/slipway/internal/scenario"
@@ -87,6 +88,23 @@ func TestEverythingFinishesWithEveryEventDropped(t *testing.T) {
 	mustCount(t, "nodes", len(s.EKS.Kubernetes("demo").Nodes()), 4)
 	s.Destroy("demo")
 	s.MustBeEmpty()
+}
+
+func TestAFirstPlanForetellsTheCreateAndItsWarnings(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	planned := s.Plan("demo", oneOfEachGroup)
+	made := s.Converge("demo", oneOfEachGroup)
+	if !slices.Equal(planned.Warnings, made.Warnings) {
+		t.Errorf("the plan warned of %q, and the create of %q", planned.Warnings, made.Warnings)
+	}
+	creations := map[string]int{}
+	for _, change := range planned.Changes {
+		if change.Action == plan.Create {
+			creations[change.Kind]++
+		}
+	}
+	mustCount(t, "planned access entries", creations["eks:access-entry"], len(s.Start().Applied("eks.CreateAccessEntry")))
 }
 
 func TestTheSameFileTwiceChangesNothing(t *testing.T) {
