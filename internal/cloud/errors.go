@@ -101,6 +101,9 @@ func Collided(err error) bool {
 // lagging reports whether the call met an API that has not caught up: it does
 // not know a new resource yet, or knows one that its listing did not show.
 func lagging(err error) bool {
+	if Says(err, Code(err), "The image id") {
+		return false // Slipway makes no images, so waiting will not bring this one
+	}
 	return Is(err, "InvalidVpcID.NotFound", "InvalidSubnetID.NotFound", "InvalidGroup.NotFound",
 		"InvalidRouteTableID.NotFound", "InvalidInternetGatewayID.NotFound", "InvalidGatewayID.NotFound",
 		"InvalidAllocationID.NotFound", "InvalidElasticIpID.NotFound", "InvalidAssociationID.NotFound",

@@ -34,6 +34,8 @@ func TestExplain(t *testing.T) {
 		{errors.New("connection reset"), step.Transient, false, "failing"},
 		{answer(400, "InvalidParameterException", "Role could not be assumed"), step.Transient, true, "catches up"},
 		{answer(400, "InvalidParameterException", "unsupported version"), step.Invalid, true, "Change the spec"},
+		{answer(400, "ValidationError", "The specified launch template does not exist"), step.Transient, true, "catches up"},
+		{answer(400, "ValidationError", "The image id '[ami-1]' does not exist"), step.Invalid, true, "Change the spec"},
 		{answer(403, "UnauthorizedOperation", "no"), step.Blocked, true, "Allow this action"},
 		{answer(400, "VpcLimitExceeded", "too many"), step.Blocked, true, "VPCs per Region"},
 		{answer(400, "DependencyViolation", "in use"), waiting, true, ""},
