@@ -29,7 +29,7 @@ interop: ## Install other implementations of AWS and Kubernetes, and test agains
 	$(if $(SLIPWAY_CORPUS),go test -count=1 -run Recordings ./internal/sandbox/asl ./internal/sandbox/pattern,@echo "SLIPWAY_CORPUS is not set: AWS's recordings were not compared")
 
 soak: ## Run thousands of seeded fault scenarios
-	go test ./internal/chaos -run Soak -soak -timeout 40m -v
+	cd internal/chaos && go test -run Soak -soak -timeout 40m
 
 bench: ## Measure the figures in docs/performance.md
 	go run ./tools/bench

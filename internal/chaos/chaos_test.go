@@ -16,20 +16,18 @@ import (
 var (
 	soak  = flag.Bool("soak", false, "run the whole crash matrix and every seed")
 	seeds = flag.Int("seeds", 2000, "how many random histories the soak runs")
-	alone = flag.Bool("alone", false, "give each fault of the matrix a history of its own")
 	every = flag.Int("every", 1, "run only every nth case of the soak")
 )
 
 func TestMain(m *testing.M) {
 	// A trial is nearly all garbage, and collecting it often is a third of its cost.
 	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(3 << 30)
 	os.Exit(m.Run())
 }
 
 func TestSample(t *testing.T) {
-	const perSuite, sampleSeeds = 3, 12
-	for _, suite := range chaos.Matrix(false) {
+	const perSuite, sampleSeeds = 12, 40
+	for _, suite := range chaos.Matrix() {
 		// A stride that three does not divide meets all three kinds of fault.
 		run(t, suite, func(cases int) int { return cases/perSuite/3*3 + 1 })
 	}
@@ -41,17 +39,17 @@ func TestSoak(t *testing.T) {
 		t.Skip("takes minutes; add -soak")
 	}
 	var table strings.Builder
-	for _, suite := range append(chaos.Matrix(*alone), chaos.Seeds(*seeds)) {
+	for _, suite := range append(chaos.Matrix(), chaos.Seeds(*seeds)) {
 		began := time.Now()
-		if ran, points, failed := run(t, suite, func(int) int { return *every }); ran > 0 {
-			fmt.Fprintf(&table, "%-15s %5d cases %5d points %4d failed %5.0f s\n", suite.Name, ran, points, failed, time.Since(began).Seconds())
+		if ran, failed := run(t, suite, func(int) int { return *every }); ran > 0 {
+			fmt.Fprintf(&table, "%-15s %5d cases %4d failed %5.0f s\n", suite.Name, ran, failed, time.Since(began).Seconds())
 		}
 	}
 	fmt.Print(&table)
 }
 
-func run(t *testing.T, suite chaos.Suite, stride func(cases int) int) (ran, points, failed int64) {
-	var started, struck, broken atomic.Int64
+func run(t *testing.T, suite chaos.Suite, stride func(cases int) int) (ran, failed int64) {
+	var started, broken atomic.Int64
 	t.Run(suite.Name, func(t *testing.T) {
 		cases := suite.Cases(t)
 		step := max(stride(len(cases)), 1)
@@ -59,17 +57,16 @@ func run(t *testing.T, suite chaos.Suite, stride func(cases int) int) (ran, poin
 			t.Run(cases[i].Name, func(t *testing.T) {
 				t.Parallel()
 				started.Add(1)
-				struck.Add(int64(cases[i].Points))
 				t.Cleanup(func() {
 					if t.Failed() {
 						broken.Add(1)
-						t.Logf("replay: go test ./internal/chaos -soak -alone=%t -seeds %d -run 'Soak/^%s$/^%s$'",
-							*alone, *seeds, suite.Name, strings.ReplaceAll(cases[i].Name, "/", "$/^"))
+						t.Logf("replay: go test ./internal/chaos -soak -seeds %d -run 'Soak/^%s$/^%s$'",
+							*seeds, suite.Name, strings.ReplaceAll(cases[i].Name, "/", "$/^"))
 					}
 				})
 				cases[i].Run(t)
 			})
 		}
 	})
-	return started.Load(), struck.Load(), broken.Load()
+	return started.Load(), broken.Load()
 }

@@ -18,9 +18,7 @@ const matrixSeed = 1
 // Case is one trial. Its name is enough to run it again.
 type Case struct {
 	Name string
-	// Points is how many calls of a clean run it departs at.
-	Points int
-	Run    func(testing.TB)
+	Run  func(testing.TB)
 }
 
 // Suite is a family of cases, which may take a clean run to list.
@@ -30,12 +28,10 @@ type Suite struct {
 }
 
 // Matrix lists the suites that put one fault, or one request, at each point of an operation.
-// Unless each fault is to be alone, those in different steps share a history,
-// which costs a fifth as much.
-func Matrix(alone bool) []Suite {
+func Matrix() []Suite {
 	var suites []Suite
 	for _, s := range []story{creation, upgrade, roll, deletion, sweep} {
-		suites = append(suites, Suite{s.name, func(t testing.TB) []Case { return s.crashes(t, alone) }})
+		suites = append(suites, Suite{s.name, s.crashes})
 	}
 	return append(suites,
 		Suite{"delete-instead", deletesInstead}, Suite{"newer-spec", newerSpecs}, Suite{"denied", denials})
@@ -90,57 +86,21 @@ func extremes(points []point) (kept []point) {
 	return kept
 }
 
-// packs deals points into histories that each have at most one fault in a step.
-func packs(points []point) (dealt [][]point) {
-	taken := map[string]int{}
-	for _, p := range points {
-		if taken[p.step] == len(dealt) {
-			dealt = append(dealt, nil)
-		}
-		dealt[taken[p.step]] = append(dealt[taken[p.step]], p)
-		taken[p.step]++
-	}
-	return dealt
-}
-
-func (s story) crashes(t testing.TB, alone bool) (cases []Case) {
-	points := extremes(s.trace(t))
-	groups := packs(points)
-	if alone {
-		groups = slices.Collect(slices.Chunk(points, 1))
-	}
-	for i, group := range groups {
-		name := fmt.Sprintf("pack%03d", i)
-		if alone {
-			name = group[0].String()
-		}
+func (s story) crashes(t testing.TB) (cases []Case) {
+	for _, p := range extremes(s.trace(t)) {
 		for _, m := range []mode{fails, lost, crashes} {
-			cases = append(cases, Case{name + "/" + string(m), len(group), func(t testing.TB) {
-				// One step's fault can leave another with fewer calls to make.
-				for _, p := range s.withstand(t, group, m) {
-					if len(s.withstand(t, []point{p}, m)) > 0 {
-						t.Errorf("%s never came, though it did in the clean run; something is not deterministic", p)
-					}
+			cases = append(cases, Case{p.String() + "/" + string(m), func(t testing.TB) {
+				r := s.begin(t)
+				disarm := r.strike(p, m)
+				s.play(r)
+				if struck := disarm(); !struck {
+					t.Errorf("%s never came, though it did in the clean run; something is not deterministic", p)
 				}
+				s.finish(r)
 			}})
 		}
 	}
 	return cases
-}
-
-// withstand runs the story with faults, and lists the points that never came.
-func (s story) withstand(t testing.TB, points []point, m mode) (missed []point) {
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("faults at %v", points)
-		}
-	})
-	r := s.begin(t)
-	disarm := r.strike(points, m)
-	s.play(r)
-	missed = disarm()
-	s.finish(r)
-	return missed
 }
 
 // interruptions begins an apply, and does something else just after each of the
@@ -152,7 +112,7 @@ func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases 
 		if !p.changes && p.call != "sfn.StartExecution" {
 			continue
 		}
-		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), 1, func(t testing.TB) {
+		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), func(t testing.TB) {
 			r, calls := s.begin(t), 0
 			r.Gateway.Intercept = func(*sandbox.Call) *sandbox.Fault { calls++; return nil }
 			r.must(r.apply(subject, w))
@@ -194,7 +154,7 @@ func denials(t testing.TB) (cases []Case) {
 		}
 	}
 	for _, pattern := range patterns {
-		cases = append(cases, Case{strings.Replace(pattern, "*", "all", 1), 1, func(t testing.TB) {
+		cases = append(cases, Case{strings.Replace(pattern, "*", "all", 1), func(t testing.TB) {
 			r := creation.begin(t)
 			r.Fault(sandbox.Fault{Call: pattern, Error: "AccessDenied"})
 			r.must(r.apply(subject, full))

@@ -16,7 +16,7 @@ import (
 func Seeds(n int) Suite {
 	return Suite{"seed", func(testing.TB) (cases []Case) {
 		for seed := 1; seed <= n; seed++ {
-			cases = append(cases, Case{fmt.Sprintf("%05d", seed), 0, func(t testing.TB) { wander(t, uint64(seed)) }})
+			cases = append(cases, Case{fmt.Sprintf("%05d", seed), func(t testing.TB) { wander(t, uint64(seed)) }})
 		}
 		return cases
 	}}

@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/slipway-eks/slipway/internal/sandbox"
@@ -54,31 +53,27 @@ func (m mode) fault(p point) (sandbox.Fault, int) {
 	return sandbox.Fault{Error: gateway.Timeout, When: gateway.After}, sdkAttempts
 }
 
-// strike arms a fault at each of the points. Disarm lists those that never came.
-func (r *trial) strike(points []point, m mode) (disarm func() (missed []point)) {
-	type attack struct {
-		victim *gateway.Invocation
-		fault  sandbox.Fault
-		left   int
-	}
-	seen, attacks := map[site]int{}, map[site]*attack{}
+// strike arms a fault at the point. Disarm reports whether it came.
+func (r *trial) strike(p point, m mode) (disarm func() (struck bool)) {
+	var victim *gateway.Invocation
+	fault, left := m.fault(p)
+	seen := 0
 	r.Gateway.Intercept = func(c *sandbox.Call) *sandbox.Fault {
-		here := site{r.stepOf(c), c.Name}
-		seen[here]++
-		if i := slices.IndexFunc(points, func(p point) bool { return p.site == here && p.ordinal == seen[here] }); i >= 0 {
-			fault, attempts := m.fault(points[i])
-			attacks[here] = &attack{c.Invocation, fault, attempts}
-		}
-		a := attacks[here]
-		if a == nil || a.victim != c.Invocation || a.left == 0 {
+		if (site{r.stepOf(c), c.Name}) != p.site {
 			return nil
 		}
-		a.left--
-		return &a.fault
+		if seen++; seen == p.ordinal {
+			victim = c.Invocation
+		}
+		if seen < p.ordinal || c.Invocation != victim || left == 0 {
+			return nil
+		}
+		left--
+		return &fault
 	}
-	return func() []point {
+	return func() bool {
 		r.Gateway.Intercept = nil
-		return slices.DeleteFunc(slices.Clone(points), func(p point) bool { return attacks[p.site] != nil })
+		return seen >= p.ordinal
 	}
 }
 
