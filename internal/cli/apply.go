@@ -15,7 +15,6 @@ import (
 	"github.com/slipway-eks/slipway/internal/api"
 	"github.com/slipway-eks/slipway/internal/client"
 	"github.com/slipway-eks/slipway/internal/plan"
-	"github.com/slipway-eks/slipway/internal/sandbox"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -33,12 +32,11 @@ func (a *app) applyCommand() *cobra.Command {
 				return err
 			}
 			if rehearse {
-				sb, err := a.simulate(sandbox.Options{Region: file.Metadata.Region, Seed: 1})
+				sb, err := a.rehearse(file.Cluster)
 				if err != nil {
 					return err
 				}
 				defer sb.Close()
-				a.err.line("Rehearsing in a throwaway sandbox. Its account starts empty, and its times are simulated.")
 			}
 			accepted, err := a.apply(cmd.Context(), file, yes)
 			if err != nil {

@@ -85,6 +85,10 @@ func TestARehearsalRunsInTheFilesRegion(t *testing.T) {
 	d.run(0, "apply", "--sandbox", "-f", file).prints("demo is Ready", "eu-west-1").says("simulated")
 }
 
+func TestARehearsalStandsInForAnExistingVPC(t *testing.T) {
+	offline(t).run(0, "apply", "--sandbox", "-f", "../../examples/existing-vpc.yaml").prints("existing-vpc is Ready").says("stand-ins")
+}
+
 func TestTheDemoTellsAWholeLife(t *testing.T) {
 	d := offline(t)
 	t.Chdir(t.TempDir())

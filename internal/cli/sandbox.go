@@ -9,6 +9,8 @@ import (
 
 	"github.com/slipway-eks/slipway/internal/client"
 	"github.com/slipway-eks/slipway/internal/sandbox"
+	"github.com/slipway-eks/slipway/internal/sandbox/standin"
+	"github.com/slipway-eks/slipway/internal/spec"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -76,6 +78,23 @@ func (a *app) simulate(options sandbox.Options) (*sandbox.Sandbox, error) {
 	a.client.Pause = func(ctx context.Context, _ int) error {
 		sb.Advance(20 * time.Second)
 		return ctx.Err()
+	}
+	return sb, nil
+}
+
+// rehearse is simulate for the account that a spec was written for.
+func (a *app) rehearse(c *spec.Cluster) (*sandbox.Sandbox, error) {
+	options := standin.Options(c)
+	options.Seed = 1
+	sb, err := a.simulate(options)
+	if err != nil {
+		return nil, err
+	}
+	a.err.line("Rehearsing in a throwaway sandbox. Its times are simulated.")
+	if err := standin.Provide(sb, c); err != nil {
+		a.err.line("The sandbox cannot stand in for all that the file refers to: %v", err)
+	} else if len(sb.Inventory()) > 0 {
+		a.err.line("What the file refers to in your account has stand-ins here. The real ones are not checked.")
 	}
 	return sb, nil
 }

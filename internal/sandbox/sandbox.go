@@ -57,7 +57,9 @@ type (
 type Options struct {
 	// Region is us-west-2 if empty.
 	Region string
-	Seed   uint64
+	// Account is the account's ID, and 111122223333 if empty.
+	Account string
+	Seed    uint64
 	// Jitter is the share by which AWS's durations vary either way.
 	Jitter float64
 	// Parameters are those of the first stack, which is named slipway.
@@ -147,6 +149,7 @@ func New(o Options) (*Sandbox, error) {
 		Account: service.NewAccount(sim.New(o.Seed, o.Jitter), o.Region), Used: policy.Usage{},
 		options: o, template: t, stacks: map[string]*Stack{}, deadLetters: journal.New[DeadLetter](o.JournalSize),
 	}
+	s.Account.ID = cmp.Or(o.Account, s.Account.ID)
 	s.assemble()
 	if s.Stack, err = s.Deploy("slipway", o.Parameters); err != nil {
 		return nil, err

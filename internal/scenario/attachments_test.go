@@ -16,6 +16,7 @@ import (
 	"github.com/slipway-eks/slipway/internal/cloud"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/service"
+	"github.com/slipway-eks/slipway/internal/sandbox/standin"
 	"github.com/slipway-eks/slipway/internal/scenario"
 )
 
@@ -50,7 +51,7 @@ func TestAccessEntriesFollowTheSpec(t *testing.T) {
 	t.Parallel()
 	const auditor, guest = usersIAM + "role/auditor", usersIAM + "role/guest"
 	s := scenario.New(t)
-	lendIdentities(s, auditor+" "+guest)
+	standin.Identities(s.Sandbox, auditor+" "+guest)
 	apply := func(fields, want string) {
 		t.Helper()
 		settleShop(t, s, bareCluster+fmt.Sprintf("metadata: {tags: {length: n%d}}\naccessConfig: {accessEntries: [{principalARN: %q, %s}]}", len(fields), auditor, fields))
@@ -99,7 +100,7 @@ func TestTheCreatorBecomesAdministratorOrIsToldWhyNot(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := scenario.New(t)
-			lendIdentities(s, c.principal)
+			standin.Identities(s.Sandbox, c.principal)
 			settleShop(t, s.Via(s.ClientAs(&service.Caller{Name: "outside", PrincipalARN: c.principal, SessionARN: c.caller})), bareCluster)
 			if c.warning != "" {
 				mustWarnOf(t, s, c.warning)
@@ -129,7 +130,7 @@ func TestGroupsThatShareARoleShareItsEntry(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := scenario.New(t, usersRolesPassable)
-			lendIdentities(s, role)
+			standin.Identities(s.Sandbox, role)
 			for i, body := range bodies {
 				s.Converge("shop", body)
 				if got := shopAccess(t, s, role); !strings.HasPrefix(got, "EC2_LINUX") {
@@ -144,7 +145,7 @@ func TestPodIdentitiesFollowTheSpec(t *testing.T) {
 	t.Parallel()
 	const agent, mine = bareCluster + "addons: [{name: eks-pod-identity-agent}]\n", usersIAM + "role/mine"
 	s := scenario.New(t, usersRolesPassable)
-	lendIdentities(s, mine)
+	standin.Identities(s.Sandbox, mine)
 	apply := func(fields string) *types.PodIdentityAssociation {
 		t.Helper()
 		settleShop(t, s, agent+"iam: {podIdentityAssociations: [{namespace: apps, serviceAccountName: app, "+fields+"}]}")
@@ -295,7 +296,7 @@ func TestIdentitiesSurviveTheLossOfEveryKindOfReply(t *testing.T) {
 		t.Run(loss, func(t *testing.T) {
 			t.Parallel()
 			s := scenario.New(t)
-			lendIdentities(s, everything)
+			standin.Identities(s.Sandbox, everything)
 			before := s.Inventory()
 			for _, call := range strings.Fields(`iam.CreateRole iam.AttachRolePolicy iam.PutRolePolicy iam.CreateInstanceProfile iam.AddRoleToInstanceProfile
 				iam.CreateOpenIDConnectProvider iam.DetachRolePolicy iam.DeleteRolePolicy iam.RemoveRoleFromInstanceProfile iam.DeleteRole iam.DeleteInstanceProfile

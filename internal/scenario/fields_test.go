@@ -23,6 +23,7 @@ import (
 	"github.com/slipway-eks/slipway/internal/sandbox/ec2sim"
 	"github.com/slipway-eks/slipway/internal/sandbox/iamsim"
 	"github.com/slipway-eks/slipway/internal/sandbox/sfnsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/standin"
 	"github.com/slipway-eks/slipway/internal/scenario"
 	"github.com/slipway-eks/slipway/internal/spec"
 )
@@ -238,7 +239,7 @@ func sentToCreate(t *testing.T, file map[string]any, text string) string {
 
 // lendForFields makes what the table's specs refer to.
 func lendForFields(s *scenario.Scenario, body string) {
-	lendIdentities(s, body+" "+usersIAM+"role/nodes")
+	standin.Identities(s.Sandbox, body+" "+usersIAM+"role/nodes")
 	s.IAM.Seed(iamsim.Seed{ARN: usersIAM + "instance-profile/nodes", RoleARN: usersIAM + "role/nodes"})
 	s.EC2.SeedKeyPair("laptop")
 	s.EC2.RegisterImage(ec2sim.Image{ID: "ami-own", Family: spec.AmazonLinux2023, KubernetesVersion: "1.34"})
@@ -250,15 +251,15 @@ func lendForFields(s *scenario.Scenario, body string) {
 	}
 	// A zone must lead to one subnet, so the public ones are in the zones that no private one takes.
 	for _, vpc := range []string{"one", "two"} {
-		all := spec.Subnets{Public: map[string]spec.Subnet{}, Private: map[string]spec.Subnet{}}
+		network := standin.Network{ID: "vpc-" + vpc, SecurityGroups: []string{"sg-" + vpc}}
 		for i, zone := range []string{"b", "c", "d"} {
-			side, third := "private", 11+i
+			subnets, side, third := &network.Private, "private", 11+i
 			if !strings.Contains(body, `"private":`) || strings.Contains(body, "subnet-onepublic"+zone) {
-				side, third = "public", 1+i
+				subnets, side, third = &network.Public, "public", 1+i
 			}
-			all.Side(side == "private")[zone] = spec.Subnet{ID: "subnet-" + vpc + side + zone, AZ: "us-west-2" + zone, CIDR: fmt.Sprintf("192.168.%d.0/24", third)}
+			*subnets = append(*subnets, spec.Subnet{ID: "subnet-" + vpc + side + zone, AZ: "us-west-2" + zone, CIDR: fmt.Sprintf("192.168.%d.0/24", third)})
 		}
-		lendVPC(s, spec.VPC{ID: "vpc-" + vpc, Subnets: all, ControlPlaneSecurityGroupIDs: []string{"sg-" + vpc}})
+		scenario.Must(standin.VPC(s.Sandbox, network))
 	}
 	s.Balancers.SeedClassic("front")
 	s.Balancers.SeedTargetGroup("arn:aws:elasticloadbalancing:us-west-2:111122223333:targetgroup/front/0123456789abcdef", "vpc-one")

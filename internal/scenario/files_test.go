@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway-eks/slipway/internal/sandbox"
+	"github.com/slipway-eks/slipway/internal/sandbox/standin"
 	"github.com/slipway-eks/slipway/internal/scenario"
 	"github.com/slipway-eks/slipway/internal/spec"
 )
@@ -59,6 +61,11 @@ func TestOurExamplesAreCreatedAndDeleted(t *testing.T) {
 	}
 }
 
+func TestAFileThatBorrowsAllItCanIsCreatedAndDeleted(t *testing.T) {
+	t.Parallel()
+	liveAFile(t, string(scenario.Must(os.ReadFile("testdata/borrower.yaml"))))
+}
+
 // liveAFile takes a file from its first plan to its deletion, in an account
 // that has whatever the file refers to.
 func liveAFile(t *testing.T, text string) {
@@ -73,15 +80,9 @@ func liveAFile(t *testing.T, text string) {
 	if readKey { // as the CLI sends it
 		text = string(scenario.Must(json.Marshal(c)))
 	}
-	s, name := scenario.New(t, scenario.Region(c.Metadata.Region), usersRolesPassable), c.Metadata.Name
-	lendIdentities(s, text)
-	if c.VPC.Existing() {
-		lendVPC(s, c.VPC)
-	}
-	for _, g := range c.Groups() {
-		if g.SSH.PublicKeyName != "" {
-			s.EC2.SeedKeyPair(g.SSH.PublicKeyName)
-		}
+	s, name := scenario.New(t, func(o *sandbox.Options) { *o = standin.Options(c) }), c.Metadata.Name
+	if err := standin.Provide(s.Sandbox, c); err != nil {
+		t.Fatal(err)
 	}
 	before := s.Inventory()
 

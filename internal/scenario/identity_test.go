@@ -18,6 +18,7 @@ import (
 	"github.com/slipway-eks/slipway/internal/grant"
 	"github.com/slipway-eks/slipway/internal/sandbox"
 	"github.com/slipway-eks/slipway/internal/sandbox/iamsim"
+	"github.com/slipway-eks/slipway/internal/sandbox/standin"
 	"github.com/slipway-eks/slipway/internal/scenario"
 	"github.com/slipway-eks/slipway/internal/spec"
 )
@@ -63,7 +64,7 @@ func mustWarnOf(t *testing.T, s *scenario.Scenario, words string) {
 func TestARoleFollowsTheSpecAndKeepsWhatOthersGaveIt(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)
-	lendIdentities(s, usersIAM+"policy/fence "+usersIAM+"policy/wall")
+	standin.Identities(s.Sandbox, usersIAM+"policy/fence "+usersIAM+"policy/wall")
 	before := s.Inventory()
 	account := func(fields string) string {
 		return bareCluster + "iam: {withOIDC: true, serviceAccounts: [{roleName: reader, " + fields + "}]}"
@@ -111,7 +112,7 @@ func TestAFullRoleMakesRoomForItsNewPolicies(t *testing.T) {
 			arns = append(arns, usersIAM+"policy/"+set+string(letter))
 		}
 		list := string(scenario.Must(json.Marshal(arns)))
-		lendIdentities(s, list)
+		standin.Identities(s.Sandbox, list)
 		settleShop(t, s, bareCluster+"iam: {withOIDC: true, serviceAccounts: [{metadata: {name: app}, attachPolicyARNs: "+list+"}]}")
 		if got := ownRole(t, s, "sa/default/app").Attached; !slices.Equal(slices.Sorted(slices.Values(got)), arns) {
 			t.Errorf("the role has %v", got)
@@ -149,7 +150,7 @@ func TestTheCNIKeepsItsPolicyWhileItMovesToARoleOfItsOwn(t *testing.T) {
 func TestARoleOfSomeoneElsesIsNeverTakenOverByName(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t)
-	lendIdentities(s, usersIAM+"role/workers")
+	standin.Identities(s.Sandbox, usersIAM+"role/workers")
 	before := s.Inventory()
 	s.Apply("shop", "managedNodeGroups: [{name: workers, iam: {instanceRoleName: workers}}]")
 	s.MustFail("shop", "RoleNameTaken", "role/workers", "by its ARN")
@@ -173,7 +174,7 @@ func TestTheStacksBoundaryIsOnEveryRole(t *testing.T) {
 	t.Parallel()
 	const fence = usersIAM + "policy/fence"
 	s := scenario.New(t, scenario.Parameter("PermissionsBoundary", fence))
-	lendIdentities(s, fence)
+	standin.Identities(s.Sandbox, fence)
 	const body = `
 		iam: {withOIDC: true}
 		nodeGroups: [{name: workers, desiredCapacity: 1, iam: {instanceRolePermissionsBoundary: "` + fence + `"}}]`
@@ -205,7 +206,7 @@ func TestLongNamesGetRolesOfTheirOwn(t *testing.T) {
 func TestAGroupMovesBetweenRolesAndProfiles(t *testing.T) {
 	t.Parallel()
 	s := scenario.New(t, usersRolesPassable)
-	lendIdentities(s, usersIAM+"role/mine "+usersIAM+"role/held")
+	standin.Identities(s.Sandbox, usersIAM+"role/mine "+usersIAM+"role/held")
 	s.IAM.Seed(iamsim.Seed{ARN: usersIAM + "instance-profile/holder", RoleARN: usersIAM + "role/held"})
 	before := s.Inventory()
 	for _, stage := range []struct {
