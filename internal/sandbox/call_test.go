@@ -129,7 +129,7 @@ func TestHooksSeeALostReply(t *testing.T) {
 	s.Gateway.Observe(func(c *sandbox.Call) { seen = *c })
 	invoke(t, s.Stack)
 	if _, ok := seen.Output.(*ec2.CreateVpcOutput); !ok || !seen.Mutates || !seen.Applied || seen.Code() != "Crash" ||
-		seen.Caller != "Work" || seen.Invocation.Number != 1 || string(seen.Invocation.Payload) != "{}" {
+		seen.Caller != "Work" || string(seen.Invocation.Payload) != "{}" {
 		t.Errorf("saw %+v", seen)
 	}
 }

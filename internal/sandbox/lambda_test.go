@@ -70,11 +70,11 @@ func TestInvocationsInterleaveAndKeepTheirReplies(t *testing.T) {
 	emit(s, "Poke", 1)
 	emit(s, "Poke", 2)
 	s.Advance(time.Minute)
-	var order []int
+	var byFirst []bool
 	for _, c := range s.Calls() {
-		order = append(order, c.Invocation.Number)
+		byFirst = append(byFirst, c.Invocation == s.Calls()[0].Invocation)
 	}
-	equal(t, "order", fmt.Sprint(order), "[1 2 1 2]")
+	equal(t, "which calls are the first invocation's", fmt.Sprint(byFirst), "[true false true false]")
 	equal(t, "first effect", s.Calls()[0].At, 1100*time.Millisecond)
 	for _, r := range *all {
 		equal(t, "reply", string(r.Reply), string(r.Invocation.Payload))

@@ -55,10 +55,12 @@ func replace(document value, p path, v value) (value, error) {
 	return nil, invalid("The document path provided in the update expression is invalid for update")
 }
 
-// project copies the given paths of an item, or without paths all of it.
+// project copies the given paths of an item. Without paths it gives all of it,
+// and shares the values: readers only decode them, and copies would be a tenth
+// of the sandbox's time.
 func project(item Item, paths []path) Item {
 	if item == nil || paths == nil {
-		return cloneItem(item)
+		return maps.Clone(item)
 	}
 	if m, ok := pick(&types.AttributeValueMemberM{Value: item}, paths).(*types.AttributeValueMemberM); ok {
 		return m.Value

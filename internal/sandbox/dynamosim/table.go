@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/slipway-eks/slipway/internal/sandbox/sim"
 )
 
 const (
@@ -30,6 +32,8 @@ type key struct{ hash, sort string }
 type row struct {
 	sort     string
 	versions []version
+	// end drops the row once no read can see its item.
+	end *sim.Timer
 }
 
 // version is never changed once stored. A nil item is an absent one.
@@ -130,21 +134,17 @@ func (t *table) store(k key, item Item, size int) {
 	for len(r.versions) > 1 && r.versions[1].written <= now-staleFor {
 		r.versions = slices.Delete(r.versions, 0, 1)
 	}
-	if item == nil {
-		account.After(staleFor, func() { t.forget(k, now) })
+	r.end.Stop()
+	if expires := t.expiry(item); item == nil {
+		r.end = account.After(staleFor, func() { t.forget(k) })
+	} else if left := time.Unix(expires, 0).Sub(account.Now()); expires != 0 && left < oldestTTL {
+		r.end = account.After(left+t.service.TTLLag, func() { t.forget(k) })
 	}
 }
 
-// forget drops the row of a deleted item, unless it was written again.
-func (t *table) forget(k key, deleted time.Duration) {
+func (t *table) forget(k key) {
 	rows := t.partitions[k.hash]
-	i, ok := search(rows, k.sort)
-	if !ok {
-		return
-	}
-	if last := rows[i].versions[len(rows[i].versions)-1]; last.item != nil || last.written != deleted {
-		return
-	}
+	i, _ := search(rows, k.sort)
 	if len(rows) == 1 {
 		delete(t.partitions, k.hash)
 	} else {

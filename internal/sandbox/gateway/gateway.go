@@ -56,8 +56,6 @@ type Principal struct {
 
 // Invocation is the run of a function that a call belongs to.
 type Invocation struct {
-	// Number counts the sandbox's invocations from one.
-	Number  int
 	Payload []byte
 	// Crash ends the invocation, and does not return.
 	Crash func()

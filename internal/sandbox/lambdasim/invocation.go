@@ -32,8 +32,7 @@ type Result struct {
 }
 
 func (s *Service) start(f *Function, payload []byte, chain int, done func(Result)) {
-	s.count++
-	invocation := &gateway.Invocation{Number: s.count, Payload: payload}
+	invocation := &gateway.Invocation{Payload: payload}
 	s.chains[invocation] = chain
 	s.account.After(latency, func() { s.run(f, invocation, done) })
 }
@@ -71,19 +70,9 @@ func (s *Service) run(f *Function, invocation *gateway.Invocation, done func(Res
 	ctx := lambdacontext.NewContext(deadline{context.Background(), s.account.Now().Add(f.Timeout)},
 		&lambdacontext.LambdaContext{AwsRequestID: id, InvokedFunctionArn: f.ARN})
 	process = s.account.Go(func() {
-		growStack(invocation.Number)
 		defer s.gateway.Attend(invocation)()
 		finish(s.handle(ctx, f, invocation.Payload))
 	})
-}
-
-// growStack has the runtime enlarge a new goroutine's stack once, while it is
-// empty. The SDK's middleware would have it copied several times over.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [40 << 10]byte
-	return room[i%len(room)]
 }
 
 func (s *Service) handle(ctx context.Context, f *Function, payload []byte) (result Result) {

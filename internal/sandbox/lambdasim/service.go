@@ -39,7 +39,6 @@ type Service struct {
 	gateway    *gateway.Gateway
 	deadLetter func(queue *template.Identity, body []byte)
 	functions  map[string]*Function
-	count      int
 	// chains gives the length of each running invocation's chain.
 	chains map[*gateway.Invocation]int
 }
