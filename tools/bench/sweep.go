@@ -29,6 +29,7 @@ type sweepRun struct {
 // sweepOnce waits for the schedule's next sweep, and follows it to its end.
 func (r *rig) sweepOnce(clusters int) sweepRun {
 	r.AdvanceUntil(time.Hour, func() bool { return r.Lambda.Running() == 0 })
+	r.Advance(0) // the last invocation's result is not this sweep's
 	s := &sweepRun{clusters: clusters, resources: len(r.Inventory()), report: &store.Sweep{}}
 	continued, over := false, false
 	r.Gateway.Observe(func(c *sandbox.Call) {
@@ -71,7 +72,7 @@ func (b *bench) addSweep(measure string, small, large sweepRun) {
 	perPage := float64(large.reads-small.reads) / (float64(large.resources-small.resources) / awsPageSize)
 	b.add(fmt.Sprintf(measure+" (1 seed)", large.clusters),
 		"list calls grow with pages; inside Lambda's 900 s or continued",
-		perPage <= 1.1 && large.report.State == store.SweepFinished && large.report.Failed == 0,
+		large.reads > small.reads && perPage <= 1.1 && large.report.State == store.SweepFinished && large.report.Failed == 0,
 		"%d resources take %d reads, and a tenth as many %d: %.2f for each page more; %s in %d × at most %.0f s",
 		large.resources, large.reads, small.reads, perPage, strings.ToLower(string(large.report.State)), large.invocations, large.longest.Seconds())
 }
