@@ -16,10 +16,8 @@ import (
 
 var retiredVersion = regexp.MustCompile(`(?m)^  version: ['"]1\.[12][0-9]['"]`)
 
-// Two of eksctl's examples have placeholders that no account could satisfy.
+// One of eksctl's examples names subnets, which cannot exist in a VPC that is yet to be made.
 var eksctlPlaceholders = strings.NewReplacer(
-	"arn:aws:iam:11111:", "arn:aws:iam::11111:",
-	// Subnets that exist cannot be in a VPC that does not.
 	"  controlPlaneSubnetIDs: [subnet-1234, subnet-5678]",
 	"  controlPlaneSubnetIDs: [subnet-1234, subnet-5678]\n  subnets: {public: {a: {id: subnet-1234}, b: {id: subnet-5678}}}",
 )

@@ -143,7 +143,6 @@ func TestWarnings(t *testing.T) {
 		managed("privateNetworking: true, iam: {attachPolicyARNs: [" + policyARN + "]}"):     {"replaces the default"},
 		nodes + "addons: [{name: vpc-cni, attachPolicyARNs: [" + policyARN + "]}]":           {"withOIDC"},
 		nodes + "vpc: {nat: {gateway: Disable}, publicAccessCIDRs: [203.0.113.0/24]}":        {"NAT is disabled", "privateAccess"},
-		nodes + "iam: {serviceRolePermissionsBoundary: 'arn:aws:iam:1:policy/p'}":            {"lacks a colon"},
 	} {
 		got := parse(t, header+text, Options{}).Warnings()
 		if len(got) != len(want) {

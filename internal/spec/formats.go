@@ -66,7 +66,7 @@ var formats = map[string]format{
 	"role":          arn(`iam::[0-9]+:role/`, "a role's ARN, ending in :role/NAME"),
 	"profile":       arn(`iam::[0-9]+:instance-profile/`, "an instance profile's ARN, ending in :instance-profile/NAME"),
 	"principal":     arn(`iam::[0-9]+:(root$|role/|user/)?`, "the ARN of an IAM role or user (not of an STS session)"),
-	"policy":        arn(`iam::?(aws|[0-9]+):policy/`, "a policy's ARN, ending in :policy/NAME"),
+	"policy":        arn(`iam::(aws|[0-9]+):policy/`, "a policy's ARN, ending in :policy/NAME"),
 	"accessPolicy":  arn(`eks::aws:cluster-access-policy/`, "an EKS access policy's ARN, ending in :cluster-access-policy/NAME"),
 	"key":           arn(`kms:`+regionShape+`:[0-9]+:(key|alias)/`, "a KMS key's ARN, ending in :key/ID"),
 	"targetGroup":   arn(`elasticloadbalancing:`+regionShape+`:[0-9]+:targetgroup/`, "a target group's ARN"),

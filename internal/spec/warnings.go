@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// eksctl's own examples have policy ARNs that lack the empty region, and eksctl lets them through.
-var shortARNPattern = regexp.MustCompile(`arn:[a-z-]+:iam:(aws|[0-9]+):policy/[\w+=,.@/-]+`)
-
 // Warnings lists what is valid and yet may not be what the user wants.
 func (c *Cluster) Warnings() []string {
 	var warnings []string
@@ -45,9 +42,6 @@ func (c *Cluster) Warnings() []string {
 	warn(!c.AccessConfig.BootstrapClusterCreatorAdminPermissions && len(c.AccessConfig.AccessEntries)+len(c.IdentityProviders) == 0,
 		"nobody is given access to Kubernetes; add accessConfig.accessEntries")
 	warn(c.Slipway.DeletionProtection && c.Slipway.TTL.Duration > 0, "slipway.ttl deletes nothing while slipway.deletionProtection is on")
-	for _, arn := range sortedSet(shortARNPattern.FindAllString(compact(c), -1)) {
-		warn(true, "%s lacks a colon after iam:, and IAM will refuse it", arn)
-	}
 	return warnings
 }
 
