@@ -47,6 +47,10 @@ func PinNetwork(ctx context.Context, c *Cluster, _ *Diff) error {
 
 func (c *Cluster) planNetwork(ctx context.Context) (store.Network, error) {
 	network := store.Network{CIDR: c.Spec.VPC.CIDR}
+	if v := c.Spec.VPC; len(v.ControlPlaneSubnetIDs)+len(v.ControlPlaneSecurityGroupIDs) > 0 && !c.Life.Attempted(store.KindVPC) {
+		return network, invalid("NotInTheVPC", "Name their VPC and its subnets under vpc.subnets, or add them once the cluster exists.",
+			"vpc.controlPlaneSubnetIDs and vpc.controlPlaneSecurityGroupIDs cannot be in a VPC that Slipway has yet to make")
+	}
 	out, err := c.EC2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{
 		Filters: []types.Filter{EC2Filter("state", "available"), EC2Filter("zone-type", "availability-zone")},
 	})

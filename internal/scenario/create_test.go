@@ -311,3 +311,11 @@ func TestZonesAreOnesThatEKSAcceptsAndThatOfferTheInstanceTypes(t *testing.T) {
 	s.Apply("other", `availabilityZones: [us-east-1b, us-east-1z]`)
 	s.MustFail("other", "availabilityZones", "us-east-1z")
 }
+
+func TestSubnetsThatCannotBeInANewVPCFailBeforeAnythingIsMade(t *testing.T) {
+	t.Parallel()
+	s := scenario.New(t)
+	s.Apply("demo", "vpc: {controlPlaneSubnetIDs: [subnet-1, subnet-2]}")
+	s.MustFail("demo", "NotInTheVPC", "vpc.controlPlaneSubnetIDs")
+	s.MustBeEmpty()
+}
