@@ -42,7 +42,7 @@ func ResumeFunction(env cloud.Env) lambda.Handler {
 			telemetry.Publish(env, telemetry.Counts{"EventsWithoutCluster": 1})
 			return nil
 		}
-		log.Info("event", "cluster", target.cluster, "detailType", e.DetailType, "id", e.ID)
+		log.Info("event", "cluster", target.cluster, "detailType", e.DetailType, "id", e.ID, "resources", e.Resources, "detail", e.Detail)
 		return w.Signal(ctx, target.cluster, target.key, e.DetailType)
 	})
 }
