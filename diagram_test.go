@@ -19,7 +19,8 @@ const diagramsIntro = `# State machines
 
 In apply and delete, each box stands for three states: the step, a choice on its answer, and a wait that leads back to it.
 A step that fails or is superseded goes straight to Finish, or to the end of its branch; those arrows are left out. A frame
-is a Parallel or Map state with the join that follows it.
+is a Parallel or Map state with the join that follows it. A cluster's first execution passes over the steps that cannot have
+work in it; those arrows are left out too.
 `
 
 func TestTheDiagramsAreCurrent(t *testing.T) {
@@ -97,7 +98,9 @@ func arrows(g graph, name, label string) (all []arrow) {
 		return arrows(g, s.Next, label)
 	case s.Type == "Choice":
 		for _, c := range s.Choices {
-			all = append(all, arrows(g, c.Next, c.label())...)
+			if !strings.HasPrefix(c.label(), "idle.") {
+				all = append(all, arrows(g, c.Next, c.label())...)
+			}
 		}
 		if s.Default != "Finish" {
 			all = append(all, arrows(g, s.Default, "otherwise")...)

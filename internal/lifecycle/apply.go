@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"maps"
+
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/slipway-eks/slipway/internal/cloud"
@@ -43,9 +45,11 @@ func clusterSteps() map[string]Step {
 	networkAddons.Next = func(c *resource.Cluster, next *step.State) { next.Groups = append(next.Groups, c.GroupsInOrder()...) }
 	addons := Of(resource.EnsureAddons, resource.SettleVersion)
 	addons.Next = func(c *resource.Cluster, next *step.State) { next.Again = c.Version() < c.Target() }
+	prepare := unlessCancelled(resource.AwaitClaims, resource.CheckName, resource.PinVersion, resource.PinNetwork,
+		resource.RememberTagKeys, resource.WarnOfSpec)
+	prepare.Next = func(c *resource.Cluster, next *step.State) { next.Idle = idleSteps(c) }
 	return map[string]Step{
-		"Prepare": unlessCancelled(resource.AwaitClaims, resource.CheckName, resource.PinVersion, resource.PinNetwork,
-			resource.RememberTagKeys, resource.WarnOfSpec),
+		"Prepare":       prepare,
 		"ControlPlane":  Of(resource.EnsureLogGroup, resource.EnsureControlPlane),
 		"Settings":      Of(resource.EnsureSettings),
 		"Access":        each(resource.AccessParts),
@@ -56,6 +60,23 @@ func clusterSteps() map[string]Step {
 		"Identities":    Of(resource.EnsurePodIdentities, resource.EnsureIdentityProviders),
 		"Readmit":       Of(resource.ReadmitNodes),
 	}
+}
+
+// idleSteps cannot have work in a cluster of which nothing exists yet: it has
+// nothing to stop, raise or take away. Drain stands for TrimRoles too.
+func idleSteps(c *resource.Cluster) map[string]bool {
+	if c.Head.Goal != store.Apply || len(c.Life.AllEntries()) > 0 {
+		return nil
+	}
+	idle := map[string]bool{
+		"StopRolls": true, "Upgrade": true, "Drain": true, "Readmit": true,
+		"Fargate":         len(c.Spec.FargateProfiles) == 0,
+		"Identities":      len(c.Spec.IAM.PodIdentityAssociations)+len(c.Spec.IdentityProviders) == 0,
+		"ServiceAccounts": len(c.ServiceAccounts()) == 0,
+	}
+	// The machine asks only whether a key is there.
+	maps.DeleteFunc(idle, func(_ string, is bool) bool { return !is })
+	return idle
 }
 
 // NodesFunction runs the steps that change node groups.

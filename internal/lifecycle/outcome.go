@@ -18,7 +18,7 @@ import (
 // conclude turns the end of the work into the step's answer, and records it.
 func (p *pass) conclude(ctx context.Context, err error) (step.State, error) {
 	state := p.in.State
-	next := step.State{Run: state.Run, Group: state.Group, Outcome: step.Done, Groups: []string{}, Failures: state.AllFailures()}
+	next := step.State{Run: state.Run, Group: state.Group, Outcome: step.Done, Groups: []string{}, Failures: state.AllFailures(), Idle: state.Idle}
 	before := p.c.Life.Step(p.in.Step, state.Group)
 	p.carryOver(before)
 

@@ -36,6 +36,8 @@ type State struct {
 	Groups   []string  `json:"groups"`
 	Again    bool      `json:"again"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Idle holds the steps that the machine may pass over. The first step sets it.
+	Idle map[string]bool `json:"idle,omitempty"`
 
 	// The machine itself fills in the rest.
 	Woke     *Woke             `json:"woke,omitempty"`
