@@ -34,7 +34,8 @@ func Matrix() []Suite {
 		suites = append(suites, Suite{s.name, s.crashes})
 	}
 	return append(suites,
-		Suite{"delete-instead", deletesInstead}, Suite{"newer-spec", newerSpecs}, Suite{"denied", denials})
+		Suite{"delete-instead", deletesInstead}, Suite{"newer-spec", newerSpecs},
+		Suite{"change-of-mind", changesOfMind}, Suite{"reprieve", reprieves}, Suite{"denied", denials})
 }
 
 func (s story) begin(t testing.TB) *trial {
@@ -103,11 +104,11 @@ func (s story) crashes(t testing.TB) (cases []Case) {
 	return cases
 }
 
-// interruptions begins an apply, and does something else just after each of the
+// interruptions makes a request, and does something else just after each of the
 // changes that it would make.
-func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases []Case) {
+func (s story) interruptions(t testing.TB, request, instead func(*trial)) (cases []Case) {
 	whole := s
-	whole.play = func(r *trial) { r.converge(w) }
+	whole.play = func(r *trial) { request(r); r.checkFinished(subject) }
 	for _, p := range whole.trace(t) {
 		if !p.changes && p.call != "sfn.StartExecution" {
 			continue
@@ -115,7 +116,7 @@ func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases 
 		cases = append(cases, Case{fmt.Sprintf("%s%04d", p, p.index), func(t testing.TB) {
 			r, calls := s.begin(t), 0
 			r.Gateway.Intercept = func(*sandbox.Call) *sandbox.Fault { calls++; return nil }
-			r.must(r.apply(subject, w))
+			request(r)
 			r.Until(p.call, func() bool { return calls > p.index })
 			instead(r)
 		}})
@@ -123,15 +124,36 @@ func (s story) interruptions(t testing.TB, w wish, instead func(*trial)) (cases 
 	return cases
 }
 
+func applying(w wish) func(*trial) { return func(r *trial) { r.must(r.apply(subject, w)) } }
+
 func deletesInstead(t testing.TB) []Case {
-	return creation.interruptions(t, full, func(r *trial) { r.destroy(); r.checkAccount() })
+	return creation.interruptions(t, applying(full), func(r *trial) { r.destroy(); r.checkAccount() })
+}
+
+// changesOfMind meet a create with another version, other nodes and fewer groups.
+func changesOfMind(t testing.TB) []Case {
+	other := revised(2)
+	other.minor, other.managed = other.minor+1, false
+	return creation.interruptions(t, applying(full), func(r *trial) { r.converge(other); creation.finish(r) })
+}
+
+// reprieves cancel a delete, and ask for the cluster back from whatever is left.
+func reprieves(t testing.TB) []Case {
+	whole := deletion
+	whole.prepare = func(r *trial) { r.converge(full) }
+	return whole.interruptions(t, func(r *trial) { r.must(r.delete(subject)) }, func(r *trial) {
+		r.must(r.cancel(subject))
+		r.checkFinished(subject)
+		r.converge(full)
+		creation.finish(r)
+	})
 }
 
 // cancelWithin is how soon a newer spec must stop a refresh that it makes pointless.
 const cancelWithin = 30 * time.Second
 
 func newerSpecs(t testing.TB) []Case {
-	return roll.interruptions(t, revised(2), func(r *trial) {
+	return roll.interruptions(t, applying(revised(2)), func(r *trial) {
 		mark := r.Mark()
 		r.must(r.apply(subject, revised(3)))
 		stale := len(r.watch.refreshes) > 0

@@ -37,8 +37,8 @@ type Scope struct {
 	// UID and Cluster narrow it to one life. Without them it is the sweeper's
 	// view of the whole installation.
 	UID, Cluster string
-	// Issuer is that life's OIDC issuer, if it is known.
-	Issuer string
+	// Issuers are that life's OIDC issuers, if any is known.
+	Issuers []string
 	// Skip, if set, spares the call per resource that some services need to
 	// show tags. It is asked with the uid or the ID, whichever the listing
 	// reveals, and true leaves that resource out.
@@ -47,7 +47,7 @@ type Scope struct {
 
 // Scope selects this life's resources.
 func (c *Cluster) Scope() Scope {
-	return Scope{Installation: c.Head.Installation, UID: c.Head.UID, Cluster: c.Head.Name, Issuer: c.Plane().Issuer}
+	return Scope{Installation: c.Head.Installation, UID: c.Head.UID, Cluster: c.Head.Name, Issuers: c.Plane().Issuers()}
 }
 
 // Covers reports whether tags put a resource in the scope. An empty scope

@@ -38,8 +38,8 @@ func OIDCProviders() *Kind {
 }
 
 func listOIDCProviders(ctx context.Context, a *Account, s Scope) ([]Resource, error) {
-	if s.Issuer != "" {
-		return a.getOIDCProvider(ctx, a.issuerARN(s.Issuer))
+	if len(s.Issuers) > 0 {
+		return describeEach(s.Issuers, func(issuer string) ([]Resource, error) { return a.getOIDCProvider(ctx, a.issuerARN(issuer)) })
 	}
 	out, err := a.IAM.ListOpenIDConnectProviders(ctx, &iam.ListOpenIDConnectProvidersInput{})
 	if err != nil {

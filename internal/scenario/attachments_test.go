@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
@@ -261,6 +262,30 @@ func TestTheLogGroupOutlivesLoggingAndGoesWithTheCluster(t *testing.T) {
 		}
 		s.Destroy("shop")
 		mustHoldOnly(t, s, before)
+	}
+}
+
+func TestAControlPlaneThatIsMadeAgainLeavesNoProviderOfTheFirst(t *testing.T) {
+	t.Parallel()
+	const body = bareCluster + "iam: {withOIDC: true}"
+	for _, ending := range []string{"apply", "delete"} {
+		t.Run(ending, func(t *testing.T) {
+			t.Parallel()
+			s := scenario.New(t)
+			s.Converge("shop", body)
+			s.Delete("shop")
+			s.UntilCall("eks.DeleteCluster")
+			s.Post("shop", "cancel")
+			s.Advance(10 * time.Minute)
+			s.Apply("shop", body)
+			if s.UntilCall("eks.CreateCluster"); ending == "apply" {
+				s.MustBeReady("shop")
+				mustHaveLive(t, s, "iam:oidc-provider", 1)
+			}
+			s.Advance(11 * time.Minute)
+			s.Destroy("shop")
+			s.MustBeEmpty()
+		})
 	}
 }
 

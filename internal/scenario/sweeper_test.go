@@ -249,7 +249,7 @@ func TestTheSweepersRoleCannotDeleteWhatLacksTheTags(t *testing.T) {
 	found := map[string][]resource.Resource{}
 	kinds := slices.Concat(resource.IdentityKinds(), resource.NetworkKinds(), resource.NATKinds(), resource.NodeKinds(), []*resource.Kind{resource.ControlPlanes()})
 	for _, k := range kinds {
-		scope := resource.Scope{Installation: tags[resource.TagInstallation], UID: c.UID, Cluster: "prod", Issuer: c.Outputs.OIDCIssuer}
+		scope := resource.Scope{Installation: tags[resource.TagInstallation], UID: c.UID, Cluster: "prod", Issuers: []string{c.Outputs.OIDCIssuer}}
 		if found[k.Name] = scenario.Must(k.Find(t.Context(), sweeper, scope)); len(found[k.Name]) == 0 {
 			t.Fatalf("the spec makes no %s", k.Name)
 		}

@@ -87,6 +87,16 @@ type ControlPlane struct {
 	SecurityGroup        string `json:"securityGroup"`
 	// Protected is set while EKS's deletion protection is on at Slipway's wish.
 	Protected bool `json:"protected"`
+	// FormerIssuers are those of this life's control planes that have gone.
+	FormerIssuers []string `json:"formerIssuers,omitempty"`
+}
+
+// Issuers lists every OIDC issuer that the life has had.
+func (p ControlPlane) Issuers() []string {
+	if p.Issuer == "" {
+		return p.FormerIssuers
+	}
+	return append([]string{p.Issuer}, p.FormerIssuers...)
 }
 
 // Group is what is known of one node group.
