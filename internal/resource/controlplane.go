@@ -142,7 +142,10 @@ func EnsureControlPlane(ctx context.Context, c *Cluster, d *Diff) error {
 	case r == nil:
 		d.Wait(awaitCreation())
 		return Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) {
-			*p = store.ControlPlane{Pinned: c.Target().String(), Protected: c.Spec.Slipway.DeletionProtection, FormerIssuers: p.Issuers()}
+			*p = store.ControlPlane{
+				Pinned: c.Target().String(), Protected: c.Spec.Slipway.DeletionProtection,
+				Zones: c.zonesOf(c.offeredSubnets()), FormerIssuers: p.Issuers(),
+			}
 		})
 	case r.Deleting:
 		d.Wait(ControlPlanes().Going(*r))

@@ -29,6 +29,9 @@ func EnsureSettings(ctx context.Context, c *Cluster, d *Diff) error {
 	if cluster == nil {
 		return err
 	}
+	if err := c.checkPlaneZones(); err != nil {
+		return err
+	}
 	// Protection counts as ours from before it is turned on until it is off.
 	if err := Remember(ctx, c, store.ControlPlaneNote, func(p *store.ControlPlane) {
 		p.Protected = c.Spec.Slipway.DeletionProtection || p.Protected && deref(cluster.DeletionProtection)
@@ -133,17 +136,6 @@ func (c *Cluster) endpointAccess() *types.VpcConfigRequest {
 		access.PublicAccessCidrs = c.Spec.VPC.PublicAccessCIDRs
 	}
 	return access
-}
-
-func (c *Cluster) controlPlaneSubnets() []string {
-	wish, private := &c.Spec.VPC, c.subnetIDs(false)
-	switch {
-	case len(wish.ControlPlaneSubnetIDs) > 0:
-		return wish.ControlPlaneSubnetIDs
-	case wish.ControlPlaneOnPrivateSubnets || c.Spec.AutoModeConfig.Enabled && len(private) > 0:
-		return private
-	}
-	return union(c.subnetIDs(true), private)
 }
 
 func (c *Cluster) controlPlaneGroups() []string {

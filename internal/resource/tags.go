@@ -89,6 +89,9 @@ func (c *Cluster) tagKeys() []string {
 	}
 	for _, a := range c.Spec.Addons {
 		all = append(all, a.Tags)
+		for _, p := range a.PodIdentityAssociations {
+			all = append(all, p.Tags)
+		}
 	}
 	for _, p := range c.Spec.FargateProfiles {
 		all = append(all, p.Tags)

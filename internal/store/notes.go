@@ -87,6 +87,8 @@ type ControlPlane struct {
 	SecurityGroup        string `json:"securityGroup"`
 	// Protected is set while EKS's deletion protection is on at Slipway's wish.
 	Protected bool `json:"protected"`
+	// Zones are those of the subnets that it was made with, if they are known.
+	Zones []string `json:"zones,omitempty"`
 	// FormerIssuers are those of this life's control planes that have gone.
 	FormerIssuers []string `json:"formerIssuers,omitempty"`
 }

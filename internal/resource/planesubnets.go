@@ -1,0 +1,55 @@
+package resource
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// offeredSubnets are those that the spec gives a new control plane.
+func (c *Cluster) offeredSubnets() []string {
+	wish, private := &c.Spec.VPC, c.subnetIDs(false)
+	switch {
+	case len(wish.ControlPlaneSubnetIDs) > 0:
+		return wish.ControlPlaneSubnetIDs
+	case wish.ControlPlaneOnPrivateSubnets || c.Spec.AutoModeConfig.Enabled && len(private) > 0:
+		return private
+	}
+	return union(c.subnetIDs(true), private)
+}
+
+// controlPlaneSubnets leaves out a subnet in a zone that came later, since EKS
+// keeps a control plane in its first zones. Nodes can use it all the same.
+func (c *Cluster) controlPlaneSubnets() []string {
+	offered, zones := c.offeredSubnets(), c.Plane().Zones
+	if len(zones) == 0 || len(c.Spec.VPC.ControlPlaneSubnetIDs) > 0 {
+		return offered
+	}
+	return slices.DeleteFunc(offered, func(id string) bool { return len(without(c.zonesOf([]string{id}), zones)) > 0 })
+}
+
+// zonesOf is nil if one of the subnets is not among the cluster's.
+func (c *Cluster) zonesOf(subnets []string) (zones []string) {
+	known := c.Life.Network().Subnets
+	for _, id := range subnets {
+		i := slices.IndexFunc(known, func(s store.Subnet) bool { return s.ID == id })
+		if i < 0 {
+			return nil
+		}
+		zones = append(zones, known[i].Zone)
+	}
+	return union(zones)
+}
+
+// checkPlaneZones lets a plan refuse what EKS would.
+func (c *Cluster) checkPlaneZones() error {
+	subnets, have := c.controlPlaneSubnets(), c.Plane().Zones
+	want := c.zonesOf(subnets)
+	if len(have) == 0 || len(want) == 0 && len(subnets) > 0 || sameSet(have, want) {
+		return nil
+	}
+	return invalid("ControlPlaneZonesFixed", "Give it a subnet in each of those zones and in no other, or make a new cluster.",
+		"vpc.subnets: EKS keeps the control plane in the zones that it was made in, %s, and the spec would put it in [%s]",
+		strings.Join(have, ", "), strings.Join(want, ", "))
+}
