@@ -157,7 +157,7 @@ func twinOf(item service.Item) func(service.Item) bool {
 
 // removes is false of marking, and of the care of lifecycle hooks.
 func removes(call string) bool {
-	return !strings.Contains(call, "Tag") && !strings.Contains(call, "LifecycleAction")
+	return !strings.Contains(call, "Tag") && !strings.Contains(call, "Lifecycle")
 }
 
 // mentions gathers the strings in an input that could name a resource.

@@ -107,6 +107,27 @@ func (c *Cluster) removeLaunchHook(ctx context.Context, g *types.AutoScalingGrou
 	return c.deleteHook(ctx, g, false)
 }
 
+// SpentLaunchHook returns the removal of a launch hook whose refresh has ended,
+// or nil if the group has no such hook. Only the lease holder may call that.
+func (c *Cluster) SpentLaunchHook(ctx context.Context, group string) (remove func(context.Context) error, err error) {
+	if !c.refreshOpen(group) {
+		return nil, c.Life.Err()
+	}
+	reader := *c
+	reader.Preview = true // what it learns is the next apply's to store
+	if refresh, err := reader.latestRefresh(ctx, group); err != nil || refreshActive(refresh) {
+		return nil, err
+	}
+	have, err := c.SelfManagedGroup(ctx, group)
+	if have == nil {
+		return nil, err
+	}
+	if has, err := c.hasHook(ctx, have, false); !has {
+		return nil, err
+	}
+	return func(ctx context.Context) error { return c.removeLaunchHook(ctx, have) }, nil
+}
+
 // RemoveHooks leaves the self-managed groups working without Slipway.
 func RemoveHooks(ctx context.Context, c *Cluster, d *Diff) error {
 	found, err := c.Find(ctx, AutoScalingGroups())

@@ -148,6 +148,26 @@ func TestTheSweeperNoticesALostHookEventBetweenOperations(t *testing.T) {
 	f.wantAll("a")
 }
 
+func TestTheSweeperRemovesTheLaunchHookOfARollThatOutlivedItsOperation(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 2)
+	f.change("b")
+	f.untilRefresh("InProgress")
+	f.Fault(sandbox.Fault{Call: "ec2.DescribeRouteTables", Error: "UnauthorizedOperation", Times: 1})
+	f.change("b")
+	f.MustFail("demo", "Routes")
+	runSweep(t, f.Scenario, f.Stack, false)
+	if hooks := f.hooks(); len(hooks) != 2 {
+		t.Fatalf("while the refresh runs, the hooks are %v", hooks)
+	}
+
+	f.Advance(40 * time.Minute)
+	f.wantAll("b")
+	f.change("b")
+	f.MustBeReady("demo")
+	f.wantRefreshes("Successful")
+}
+
 func TestANodeExecutionThatFailsOrGrowsLongIsReplaced(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 2)

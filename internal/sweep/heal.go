@@ -3,13 +3,9 @@ package sweep
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-
-	"github.com/slipway-eks/slipway/internal/hook"
 	"github.com/slipway-eks/slipway/internal/resource"
 	"github.com/slipway-eks/slipway/internal/store"
 	"github.com/slipway-eks/slipway/internal/telemetry"
@@ -134,33 +130,6 @@ func (r *run) submit(ctx context.Context, judged *store.Head, cure remedy) error
 		r.sweep.Restarted++
 	}
 	return err
-}
-
-// recoverHooks attends to the instances that a lifecycle hook holds and whose
-// event was lost.
-func (r *run) recoverHooks(ctx context.Context, l *life) {
-	for _, res := range l.resources[resource.AutoScalingGroups().Name] {
-		group := res.Raw.(types.AutoScalingGroup)
-		unsettled := func(i types.Instance) bool { return i.LifecycleState != types.LifecycleStateInService }
-		if res.Deleting || !r.carriesOn(l.head) || !slices.ContainsFunc(group.Instances, unsettled) {
-			continue
-		}
-		var started []string
-		record, err := r.Store.Life(ctx, l.head)
-		if err == nil {
-			started, err = hook.Recover(ctx, r.Env, record, store.Alias{Cluster: l.head.Name, UID: l.uid, Group: res.Name()}, group)
-		}
-		if err != nil {
-			r.problem("attend to the held instances of "+res.ID, err)
-		}
-		for _, id := range started {
-			r.sweep.Restarted++
-			r.report(store.Finding{
-				Kind: "ec2:instance", Resource: id, Cluster: l.head.Name, UID: l.uid,
-				Verdict: store.VerdictRestart, Reason: "a lifecycle hook holds it, and nothing was attending to it", Done: true,
-			}, time.Time{}, nil)
-		}
-	}
 }
 
 // warnOfExpiry announces each expiry time once.

@@ -36,6 +36,7 @@ func (r *run) sweepOrphans(ctx context.Context, heads []*store.Head) error {
 		l := s.lives[uid]
 		if l.standing == alive {
 			r.recoverHooks(ctx, l)
+			r.dropSpentHooks(ctx, l)
 			r.sweepDuplicates(ctx, l, kinds)
 		} else {
 			r.sweepLife(ctx, s, l, kinds)

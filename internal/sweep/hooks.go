@@ -1,0 +1,68 @@
+package sweep
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/slipway-eks/slipway/internal/cloud"
+	"github.com/slipway-eks/slipway/internal/hook"
+	"github.com/slipway-eks/slipway/internal/resource"
+	"github.com/slipway-eks/slipway/internal/store"
+)
+
+// recoverHooks attends to the instances that a lifecycle hook holds and whose
+// event was lost.
+func (r *run) recoverHooks(ctx context.Context, l *life) {
+	for _, res := range l.resources[resource.AutoScalingGroups().Name] {
+		group := res.Raw.(types.AutoScalingGroup)
+		unsettled := func(i types.Instance) bool { return i.LifecycleState != types.LifecycleStateInService }
+		if res.Deleting || !r.carriesOn(l.head) || !slices.ContainsFunc(group.Instances, unsettled) {
+			continue
+		}
+		var started []string
+		record, err := r.Store.Life(ctx, l.head)
+		if err == nil {
+			started, err = hook.Recover(ctx, r.Env, record, store.Alias{Cluster: l.head.Name, UID: l.uid, Group: res.Name()}, group)
+		}
+		if err != nil {
+			r.problem("attend to the held instances of "+res.ID, err)
+		}
+		for _, id := range started {
+			r.sweep.Restarted++
+			r.report(store.Finding{
+				Kind: "ec2:instance", Resource: id, Cluster: l.head.Name, UID: l.uid,
+				Verdict: store.VerdictRestart, Reason: "a lifecycle hook holds it, and nothing was attending to it", Done: true,
+			}, time.Time{}, nil)
+		}
+	}
+}
+
+// dropSpentHooks sees to a roll whose operation failed in another step. Its
+// launch hook would stay, and make every scale-out depend on Slipway.
+func (r *run) dropSpentHooks(ctx context.Context, l *life) {
+	groups := l.resources[resource.AutoScalingGroups().Name]
+	if len(groups) == 0 || l.head.Phase != store.Failed || l.head.Lease != nil || !r.acts() {
+		return
+	}
+	record, err := r.Store.Life(ctx, l.head)
+	if err != nil {
+		r.problem("read the record of "+l.head.Name, err)
+		return
+	}
+	c := &resource.Cluster{Account: r.Account, Head: l.head, Life: record}
+	for _, res := range groups {
+		remove, err := c.SpentLaunchHook(ctx, res.Name())
+		if remove != nil {
+			err = r.borrowing(ctx, l.head, func(ctx context.Context, _ *store.Head) error { return remove(ctx) })
+		}
+		if err == nil {
+			continue
+		}
+		if wait, _ := cloud.Explain(err); wait == nil {
+			r.problem("remove the launch hook of "+res.ID, err)
+		}
+	}
+}
