@@ -72,13 +72,19 @@ func (w *watch) observe(c *sandbox.Call) {
 			w.checkClaim(*e.DetailType, *e.Detail)
 		}
 	}
-	if c.Stack == "" || !c.Applied || !scenario.IsChange(c) {
+	if c.Stack == "" || !scenario.IsChange(c) {
 		return
 	}
 	run := w.inputOf(c).State.Run
 	if run.Epoch != 0 {
-		w.checkWriter(c, run)
+		// A refused call counts too, or EKS's refusal would hide a step that came early.
 		w.checkOrder(c, run.Cluster)
+	}
+	if !c.Applied {
+		return
+	}
+	if run.Epoch != 0 {
+		w.checkWriter(c, run)
 	}
 	if start, ok := c.Input.(*autoscaling.StartInstanceRefreshInput); ok {
 		w.refreshes[*start.AutoScalingGroupName] = run.Cluster
